@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .checking.gradcheck import gradcheck
 from .engine import Tensor, Value, no_grad
 from .engine.custom import define_operation
 from .engine.functions import (
@@ -29,7 +30,6 @@ from .engine.functions import (
     tanh,
     where,
 )
-from .engine.gradcheck import gradcheck
 from .engine.transforms import grad, hessian, jacobian, jvp, value_and_grad
 from .errors import MicrogradError
 

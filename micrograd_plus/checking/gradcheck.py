@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..engine.convert import as_array, holds_nodes
+from ..engine.node import Node
+from ..engine.order import ordered
+from ..engine.sweep import fitted
+from ..engine.tensor import as_tensor
+from ..engine.transforms import Call
 from ..errors import ArgumentError, DomainError
 from ..rules import no_slope, reductions
-from .convert import as_array, holds_nodes
-from .node import Node
-from .order import ordered
-from .sweep import fitted
-from .tensor import as_tensor
-from .transforms import Call
 
 _NUDGE = 1e-6
 _TOLERANCE = 1e-5
