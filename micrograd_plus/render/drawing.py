@@ -9,11 +9,11 @@ import graphviz
 from ..engine.mode import garbage_left
 from ..engine.node import Node
 from ..errors import ArgumentError
+from ..files import StrPath, write_file
 from ..narration.folding import Folder, has_gradients, refuse_if_too_large
 from ..narration.recording import Recording
 from ..narration.why import Why
 from .dot import write_dot
-from .files import StrPath, write_file
 from .formats import WRITERS
 from .pictures.engines import NoGraphvizError, run_graphviz
 from .pictures.fitting import legible

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 from ..engine.mode import garbage_left
 from ..engine.node import Node
 from ..errors import ArgumentError
+from ..files import StrPath, write_file
 from ..narration import why
 from ..narration.recording import Recording
 from ..narration.steps import Steps
 from ..narration.transcript import plain_lines
-from .files import StrPath, write_file
 from .worksheet import worksheet
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import zlib
 from pathlib import Path
 
 from ..errors import ArgumentError
+from ..files import StrPath, write_file
 from ..narration.recording import Recording
-from .files import StrPath, write_file
 from .formats import WRITERS
 from .slides import Slides
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..engine.mode import garbage_left
+from ..files import StrPath, write_file
 from ..narration.recording import Recording
 from ..narration.steps import Step, joined
-from .files import StrPath, write_file
 from .formats import as_gif
 from .pictures.fitting import legible
 from .pictures.shapes import Scene
