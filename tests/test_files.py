@@ -29,16 +29,16 @@ def full_disk(descriptor):
 
 
 @pytest.mark.parametrize(
-    ("show", "kind"),
-    [(mp.explain, kind) for kind in ("html", "md", "gif", "pdf")]
+    ("save", "kind"),
+    [(lambda root, file: mp.explain(root).save(file), kind) for kind in ("html", "md", "gif", "pdf")]
     + [(mp.draw, kind) for kind in ("svg", "png", "pdf", "dot")],
 )
-def test_a_failed_save_leaves_the_old_file_whole_and_names_it(show, kind, tmp_path, monkeypatch):
-    file, shown = tmp_path / f"pass.{kind}", show(mp.Value(2.0) * 3)
+def test_a_failed_save_leaves_the_old_file_whole_and_names_it(save, kind, tmp_path, monkeypatch):
+    file = tmp_path / f"pass.{kind}"
     file.write_bytes(b"old")
     monkeypatch.setattr(os, "fsync", full_disk)
     with pytest.raises(OSError) as caught:
-        shown.save(file)
+        save(mp.Value(2.0) * 3, file)
     assert (caught.value.errno, caught.value.filename) == (errno.ENOSPC, str(file))
     assert file.read_bytes() == b"old" and os.listdir(tmp_path) == [file.name]
 
