@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,26 +32,33 @@ def fetch(name: str, md5: str, mirrors: Sequence[str], folder: Path) -> Path:
 
     folder.mkdir(parents=True, exist_ok=True)
     console = Console(stderr=True)
-    failures = []
+    failures, last_error, outer = [], None, sys.exception()
     for mirror in mirrors:
         try:
             with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
                 downloader = pooch.HTTPDownloader(progressbar=_Bar(progress, name), chunk_size=2**16)
                 return Path(pooch.retrieve(mirror + name, f"md5:{md5}", name, folder, downloader=downloader))
-        except OSError as error:
-            if error.errno:  # the system's own error, such as a full disk: another mirror won't help
+        except (OSError, ValueError) as error:
+            if getattr(error, "errno", None):  # the system's own, such as a full disk: no mirror will help
                 raise
-            response = getattr(error, "response", None)
-            reason = (
-                "could not be reached, or broke off" if response is None else f"said {response.status_code}"
-            )
-            failures.append(f"{mirror} {reason}")
-        except ValueError:
-            failures.append(f"{mirror} sent a file with the wrong checksum")
+            failures.append(f"{mirror} {_what_happened(error, outer)}")
+            last_error = error
     raise DownloadError(
         f"{name} could not be downloaded: {'; '.join(failures)}. "
-        f"Check the connection and try again, or put a copy in {folder}."
-    )
+        f"Try again when that is mended, or put a copy in {folder}."
+    ) from last_error
+
+
+def _what_happened(error: BaseException, outer: BaseException | None) -> str:
+    """`outer` is an error that the caller was already handling, and so no cause of this one."""
+    if (response := getattr(error, "response", None)) is not None and not response.ok:
+        return f"said {response.status_code} {response.reason}"
+    if type(error) is ValueError:  # pooch's own
+        return "sent a file with the wrong checksum"
+    # The libraries wrap a failure several times over. The first one says what it was, such as a certificate.
+    while (cause := error.__cause__ or error.__context__) and cause is not outer:
+        error = cause
+    return f"could not be reached, or broke off ({type(error).__name__}: {error})"
 
 
 class _Bar:

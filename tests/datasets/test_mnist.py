@@ -2,9 +2,12 @@ import contextlib
 import gzip
 import hashlib
 import os
+import shutil
+import ssl
 import struct
 import threading
 import tracemalloc
+import zipfile
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -33,8 +36,13 @@ FILES = {
 }
 
 
-def write(folder, rename="{}".format, pack=bytes):
-    for name, content in FILES.items():
+FASHION = FILES | {TRAIN_IMAGES: idx(255 - PIXELS[:3]), TRAIN_LABELS: idx([1, 1, 1])}
+FASHION |= {TEST_IMAGES: idx(255 - PIXELS[3:]), TEST_LABELS: idx([1, 1])}
+KERAS = {"x_train": PIXELS[:3], "y_train": [5, 0, 9], "x_test": PIXELS[3:], "y_test": [7, 2]}
+
+
+def write(folder, rename="{}".format, pack=bytes, files=FILES):
+    for name, content in files.items():
         path = folder / rename(name)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(pack(content))
@@ -56,12 +64,69 @@ def no_real_mirrors(monkeypatch):
 @pytest.mark.parametrize("pack", [bytes, gzip.compress])
 @pytest.mark.parametrize(
     "rename",
-    [*(form.format for form in ["{}", "{}.gz", "MNIST/raw/{}", "raw/{}.gz", "{0}/{0}"]),
+    [*(form.format for form in ["{}", "{}.gz", "MNIST/raw/{}", "raw/{}.gz", "{0}/{0}", "archive/{0}/{0}"]),
      lambda name: name.replace("-idx", ".idx")],
 )  # fmt: skip
 def test_reads_copies_as_users_have_them(tmp_path, rename, pack):
     write(tmp_path, rename, pack)
     assert_is_our_data(load_mnist(str(tmp_path)))
+
+
+@pytest.mark.parametrize("inside", ["{}", "{0}/{0}", "any name/{}.gz"])
+def test_reads_kaggles_zip_by_its_name_or_its_folder(tmp_path, inside):
+    write(tmp_path / "unpacked", inside.format)
+    archive = shutil.make_archive(tmp_path / "downloads" / "archive", "zip", tmp_path / "unpacked")
+    assert_is_our_data(load_mnist(archive))
+    assert_is_our_data(load_mnist(tmp_path / "downloads"))
+    write(tmp_path / "downloads" / "archive")  # the same again, so there is nothing to ask
+    assert_is_our_data(load_mnist(tmp_path / "downloads"))
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_reads_the_file_that_keras_keeps(tmp_path, save):
+    save(tmp_path / "mnist.npz", **KERAS)
+    assert_is_our_data(load_mnist(tmp_path / "mnist.npz"))
+    assert_is_our_data(load_mnist(tmp_path, download=True))
+
+
+@pytest.mark.parametrize(
+    "images", [PIXELS[:3] / 255, PIXELS[:3].astype(int) + 1, PIXELS[0], PIXELS[:0], np.array([{}, {}, {}])]
+)
+def test_other_arrays_under_the_names_of_keras_are_refused(tmp_path, images):
+    np.savez(tmp_path / "mnist.npz", **KERAS | {"x_train": images})
+    with pytest.raises(DataFileError, match="x_train"):
+        load_mnist(tmp_path)
+
+
+def test_a_damaged_archive_is_named_and_is_in_the_way_of_nothing(tmp_path):
+    archive = tmp_path / "mnist.npz"
+    np.savez(archive, **KERAS)
+    whole = archive.read_bytes()
+    archive.write_bytes(whole[:500] + bytes([whole[500] ^ 1]) + whole[501:])
+    with pytest.raises(DataFileError, match="damaged"):
+        load_mnist(archive)
+    archive.write_bytes(whole[:500])
+    with pytest.raises(DataFileError, match="not a whole"):
+        load_mnist(archive)
+    with pytest.raises(DataNotFoundError, match=r"mnist\.npz is not a whole"):
+        load_mnist(tmp_path)
+    write(tmp_path / "raw")
+    assert_is_our_data(load_mnist(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("emnist-digits-train-images-idx3-ubyte.gz", "EMNIST"), ("gzip/emnist-letters-mapping.txt", "EMNIST"),
+     ("archive/mnist_train.csv", "CSV")],
+)  # fmt: skip
+def test_a_lookalike_is_called_what_it_is(tmp_path, name, words):
+    write(tmp_path / "data", files={name: b""})
+    with zipfile.ZipFile(tmp_path / "data.zip", "w") as archive:
+        archive.writestr(name, "")
+    for place in "data", "data.zip":
+        with pytest.raises(DataNotFoundError, match=words) as caught:
+            load_mnist(tmp_path / place)
+        assert "download=True" not in str(caught.value)
 
 
 def test_default_folder_and_home_folder(tmp_path, monkeypatch):
@@ -172,6 +237,70 @@ def test_downloads_only_when_asked_and_only_what_is_missing(tmp_path, server):
     assert asked == [f"/good/{name}.gz" for name in [*FILES, TEST_LABELS]]
 
 
+@pytest.mark.parametrize("missing", FILES)
+@pytest.mark.parametrize("rename", ["{}.gz".format, "raw/{}".format])
+def test_a_download_never_fills_a_gap_in_another_set(tmp_path, server, missing, rename):
+    asked, folder = server("good"), tmp_path / "fashion"
+    write(folder, rename, files=FASHION)
+    (folder / rename(missing)).unlink()
+    before = sorted(folder.rglob("*"))
+    for download in True, False:
+        with pytest.raises(DataNotFoundError, match=f"lacks {missing}.*another set"):
+            load_mnist(folder, download=download)
+    assert not asked and sorted(folder.rglob("*")) == before
+
+
+def test_a_download_fills_a_gap_in_an_unpacked_copy(tmp_path, server, monkeypatch):
+    asked, folder = server("good"), tmp_path / "data"
+    write(folder)
+    numbers = {name: read_idx(folder / name, 3 if "images" in name else 1) for name in FILES}
+    monkeypatch.setattr(
+        mnist, "_FINGERPRINTS", {name: hashlib.md5(numbers[name]).hexdigest() for name in FILES}
+    )
+    (folder / TRAIN_LABELS).unlink()
+    assert_is_our_data(load_mnist(folder, download=True))
+    assert asked == [f"/good/{TRAIN_LABELS}.gz"]
+
+
+@pytest.mark.parametrize(("other", "real"), [("raw", "MNIST/raw"), ("mnist", "raw")])
+def test_a_proved_copy_wins_unless_another_is_named(tmp_path, server, other, real):
+    folder = tmp_path / "data"
+    write(folder / other, files=FASHION)
+    shutil.copytree(tmp_path / "served" / "good", folder / real)
+    assert_is_our_data(load_mnist(folder))
+    assert load_mnist(folder / other)[0][1].tolist() == [1, 1, 1]
+    (folder / real / f"{TEST_LABELS}.gz").unlink()
+    with pytest.raises(DataFileError, match="Name the one"):
+        load_mnist(folder)
+
+
+def test_sets_that_are_not_proved_are_neither_mixed_nor_chosen_between(tmp_path):
+    write(tmp_path / "raw", files=FASHION)
+    write(tmp_path / "mnist")
+    with pytest.raises(DataFileError, match="Name the one"):
+        load_mnist(tmp_path)
+    (tmp_path / "raw" / TEST_LABELS).unlink()
+    assert_is_our_data(load_mnist(tmp_path))
+    (tmp_path / "mnist" / TRAIN_LABELS).unlink()
+    with pytest.raises(DataNotFoundError, match="lacks"):
+        load_mnist(tmp_path)
+
+
+def test_a_certificate_error_is_named(tmp_path, server, monkeypatch):
+    def refuse(*arguments, **options):
+        raise ssl.SSLCertVerificationError(1, "certificate verify failed: self-signed certificate")
+
+    server("good")
+    monkeypatch.setattr(mnist, "MIRRORS", [mnist.MIRRORS[0].replace("http:", "https:")])
+    monkeypatch.setattr(ssl.SSLContext, "wrap_socket", refuse)
+    try:
+        raise KeyError("an error that the program is already handling")
+    except KeyError:
+        with pytest.raises(DownloadError, match="self-signed certificate") as caught:
+            load_mnist(tmp_path / "data", download=True)
+    assert caught.value.__cause__ is not None
+
+
 def test_falls_back_to_the_next_mirror(tmp_path, server):
     server("absent", "wrong", "cut", "good")
     assert_is_our_data(load_mnist(tmp_path / "data", download=True))
@@ -179,7 +308,7 @@ def test_falls_back_to_the_next_mirror(tmp_path, server):
 
 def test_a_failed_download_says_why_and_leaves_nothing(tmp_path, server):
     server("absent", "wrong", "cut")
-    with pytest.raises(DownloadError, match=r"absent/ said 404.*wrong checksum.*broke off"):
+    with pytest.raises(DownloadError, match=r"absent/ said 404.*wrong checksum.*broke off.*IncompleteRead"):
         load_mnist(tmp_path / "data", download=True)
     assert not list((tmp_path / "data").iterdir())
 
