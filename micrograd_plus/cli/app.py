@@ -48,6 +48,11 @@ def _sentence(text: str) -> str:
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # On Windows click would take the maths x*y for a pattern, and put file names in its place.
+        options.setdefault("windows_expand_args", False)
+        return super().main(*arguments, **options)
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         with _failures_as_sentences(ctx):
             return super().parse_args(ctx, args)

@@ -10,8 +10,8 @@ from .destination import Destination
 _DEFAULT_OUT = Path("lesson-files")
 
 _mnist = click.option(
-    "--mnist", type=click.Path(file_okay=False, path_type=Path), envvar="MNIST_DIR", show_envvar=True,
-    metavar="DIR", help="A folder with MNIST's four files, for the lessons on digits.",
+    "--mnist", type=click.Path(path_type=Path), envvar="MNIST_DIR", show_envvar=True,
+    metavar="DIR", help="MNIST's folder, .zip or .npz, for the lessons on digits.",
 )  # fmt: skip
 
 

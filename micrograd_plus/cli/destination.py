@@ -14,8 +14,10 @@ class Destination(click.Path):
         # A shell leaves the ~ of --out=~/answers as it is.
         path = Path(os.fsdecode(super().convert(os.path.expanduser(value), param, ctx)))
         # Missing folders will be made, so what counts is the nearest part of the path that exists.
-        nearest = next(place for place in (path, *path.parents) if place.exists())
-        if nearest != path and not nearest.is_dir():
+        nearest = next((place for place in (path, *path.parents) if place.exists()), None)
+        if nearest is None:
+            cause = f"there is no drive or share {path.anchor}"
+        elif nearest != path and not nearest.is_dir():
             cause = f"{nearest} is a file, not a folder"
         elif not os.access(nearest, os.W_OK):
             cause = f"you have no permission to write to {nearest.resolve()}"
