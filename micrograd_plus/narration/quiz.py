@@ -2,13 +2,23 @@
 
 import math
 import re
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 from ..engine.custom import Defined
+from ..engine.node import Node
+from .formulas import Gap, node_at
 from .steps import BackwardStep, Clause, ForwardStep, Number, Step, joined
+from .text import constant, number
 
-RELATIVE, ABSOLUTE = 0.01, 1e-9  # how close an answer must be
-ROUNDING = 0.001  # of a term in a sum: the learner sees only four digits of it
+THREE_DIGITS, NEAR_ENOUGH = 0.005, 0.01  # an answer between these two is right unless it is a known slip
+ROUNDING = 0.001  # how far the numbers on the screen may lead from the answer
+FEWEST_DIGITS, MOST_DIGITS = 4, 12  # on the screen. A calculator takes no more.
+
+Role = Literal["value", "local", "total"]
+Rounder = Callable[[Any], float]
 
 
 class Mistake(NamedTuple):
@@ -22,20 +32,19 @@ class Mistake(NamedTuple):
 _SIGN = "The size is right, but check the sign."
 
 MISTAKES = {
-    "forward": (Mistake("value", -1, _SIGN),),
-    "backward": (
+    "value": (Mistake("value", -1, _SIGN),),
+    "local": (
+        Mistake("local", -1, _SIGN),
+        Mistake("value", 1, "That is the value. The derivative says how fast the value changes."),
+    ),
+    "total": (
         Mistake("contribution", 1, "That is this contribution alone. Contributions add up: it is +=, not =."),
         Mistake("local", 1, "That is the local derivative alone. Multiply it by the upstream gradient."),
         Mistake("total", -1, _SIGN),
         Mistake("contribution", -1, "Check the sign, and add to what was there: it is +=, not =."),
         Mistake("upstream", 1, "That is the upstream gradient. Multiply it by the local derivative."),
+        Mistake("before", 1, "That is the gradient so far. Add upstream gradient × local derivative to it."),
     ),
-}
-
-
-NOT_QUITE = {
-    "forward": "Not quite. Work through the formula with the numbers shown.",
-    "backward": "Not quite. Multiply the upstream gradient by the local derivative, then add.",
 }
 
 
@@ -45,67 +54,97 @@ class Verdict(NamedTuple):
     is_number: bool = True  # if not, it should not cost the learner a try
 
 
-class Question(NamedTuple):
+@dataclass(frozen=True)
+class Question:
     step: Step
-    role: str  # which of the step's numbers is asked for
-    clauses: tuple[Clause, ...]
-    terms: tuple[Number, ...]  # the rounded numbers that are added up to make the answer
+    role: Role  # which of the step's numbers is asked for
+    wording: tuple[Clause, ...]
+    hint: str  # for a wrong answer that is no known slip
 
     @property
     def answer(self) -> float:
         return float(getattr(self.step, self.role))
 
-    @property
-    def tolerance(self) -> float:
-        """Where the terms of a sum nearly cancel, their rounding is what limits the learner."""
-        return max(
-            RELATIVE * abs(self.answer), ABSOLUTE, *[ROUNDING * abs(term.value) for term in self.terms]
-        )
+    @cached_property
+    def digits(self) -> int:
+        """The fewest with which working from the screen gives the answer."""
+        for digits in range(FEWEST_DIGITS, MOST_DIGITS):
+            if all(_is_near(found, self.answer, ROUNDING) for found in self.worked(digits)):
+                return digits
+        return MOST_DIGITS
+
+    def worked(self, digits: int) -> list[float]:
+        """What a calculator makes of the numbers as they are shown, by each way of working."""
+
+        def shown(x: Any) -> float:
+            return float(with_digits(float(x), digits).replace("−", "-").replace("∞", "inf"))
+
+        step = self.step
+        if self.role == "total":
+            return [shown(step.before) + shown(step.upstream) * shown(step.local)]
+        try:
+            return list(self._from_operands(shown))
+        except Exception:  # rounding has left the domain, and a user's operation may then fail in any way
+            return [math.nan]
+
+    def _from_operands(self, shown: Rounder) -> Iterator[float]:
+        node, position = self.step.node, self.step.position
+        operation = node.operation
+        assert operation
+        count = operation.count_inputs(node.operands)
+        numbers = [
+            float(x) if source is None and _is_exact(x) else shown(x)
+            for source, x in zip(node.inputs, node.operands[:count])
+        ]
+        operands = (*numbers, *node.operands[count:])
+        value = float(operation(*operands))
+        if position is None:
+            yield value
+            return
+        for out in shown(node.result), value:  # the slope of tanh can be had from its result or its input
+            yield float(dict(operation.shares(1.0, out, operands, {position}))[position])
 
     @property
-    def mistakes(self) -> tuple[Mistake, ...]:
-        return MISTAKES[self.step.phase]
+    def constants(self) -> Clause:
+        """The formula rounds a constant such as 1/3. This gives it again, for when more digits matter."""
+        rounded = [Number("value", x) for x in _rounded_constants(self.step.node)]
+        if self.role == "total" or not rounded:
+            return ()
+        pieces = [piece for x in rounded for piece in (", ", f"{constant(x.value)} is ", x)]
+        return ("To more digits", *pieces, ".")
 
     @property
-    def pieces(self) -> Clause:
-        return tuple([piece for clause in self.clauses for piece in (" ", *clause)][1:])
+    def clauses(self) -> tuple[Clause, ...]:
+        """The wording, with as many digits as the question needs."""
+        more = [self.constants] if self.digits > FEWEST_DIGITS and self.constants else []
+        return tuple([_to_digits(clause, self.digits) for clause in [*more, *self.wording]])
 
     @property
     def prompt(self) -> str:
-        return joined(self.pieces)
+        return " ".join(map(joined, self.clauses))
 
     def check(self, typed: str) -> Verdict:
         guess = read_number(typed)
         if guess is None:
             advice = "Write decimals with a point" if "," in typed else "Type a number"
             return Verdict(False, f"{advice}, such as -0.25 or 1/3.", is_number=False)
-        if abs(guess - self.answer) <= self.tolerance:
+        if any(_is_near(guess, right, THREE_DIGITS) for right in (self.answer, *self.worked(self.digits))):
             return Verdict(True, "Right.")
-        for role, sign, hint in self.mistakes:
-            if math.isclose(guess, sign * getattr(self.step, role), rel_tol=RELATIVE, abs_tol=ABSOLUTE):
+        for role, sign, hint in MISTAKES[self.role]:
+            if _is_near(guess, sign * getattr(self.step, role), THREE_DIGITS):
                 return Verdict(False, hint)
-        return Verdict(False, NOT_QUITE[self.step.phase])
+        is_near = _is_near(guess, self.answer, NEAR_ENOUGH)
+        return Verdict(is_near, "Right." if is_near else self.hint)
 
 
-def question(step: Step) -> Question | None:
-    """The question on a step, if its answer is one number that can be worked out from what is shown."""
-    recording = step.recording
+def questions(step: Step) -> list[Question]:
+    """What to ask about a step: its value, or its local derivative and then the gradient that it leaves."""
     if isinstance(step, ForwardStep) and _can_be_worked_out(step):
-        assert step.node.operation
-        shown = tuple([piece for piece in step.working if isinstance(piece, Number)])
-        terms = shown if step.node.operation.binds == "sum" else ()
-        return Question(step, "value", ((*step.working, " = ?"),), terms)
+        hint = "Not quite. Work through the formula with the numbers shown."
+        return [Question(step, "value", ((*step.working, " = ?"),), hint)]
     if isinstance(step, BackwardStep) and step.is_scalar:
-        gradient = recording.gradient_name(step.source)
-        intro = f"The upstream gradient is {recording.gradient_name(step.node)} = "
-        upstream, before = Number("upstream", step.upstream), Number("before", step.before)
-        clauses = (
-            (step.premise, *step.slope, "."),
-            (intro, upstream, f", and so far {gradient} = ", before, "."),
-            (f"What is {gradient} after this step?",),
-        )
-        return Question(step, "total", clauses, (before,))
-    return None
+        return [*_on_slope(step), _on_gradient(step)]
+    return []
 
 
 def _can_be_worked_out(step: ForwardStep) -> bool:
@@ -115,6 +154,85 @@ def _can_be_worked_out(step: ForwardStep) -> bool:
     return (
         step.is_scalar and math.isfinite(step.value) and not is_hidden and "…" not in joined(step.working[1:])
     )
+
+
+def _on_slope(step: BackwardStep) -> Iterator[Question]:
+    """Nobody can work out the slope of an operation that has no formula."""
+    recording, node = step.recording, step.node
+    formulas = recording.formulas(node)
+    slope = formulas.slopes.get(step.position)
+    is_hidden = isinstance(node.operation, Defined) and not node.operation.formula
+    if slope is None or is_hidden or recording.breaks_chain_rule(step.edge):
+        return
+    keys = [piece.key for piece in (*formulas.forward(step.position), *slope) if isinstance(piece, Gap)]
+    given = {
+        at: node.result if key < 0 else node.operands[key]
+        for key in keys
+        if (at := node_at(node, key)) is not None
+    }
+    facts = [(", ", f"{recording.name(at)} = ", Number("value", float(x), at)) for at, x in given.items()]
+    name, formula = recording.slope_name(step.edge), recording.spell(slope, node)
+    wording = (
+        ("Here ", *[piece for fact in facts for piece in fact][1:], "."),
+        (f"{step.premise}what is the local derivative {name}?",),
+    )
+    has_working = any(isinstance(piece, Gap) for piece in slope)
+    advice = f"{name} = {formula}." if has_working else "Let the input grow by 1: how does the result change?"
+    yield Question(step, "local", wording, f"Not quite. {advice}")
+
+
+def _on_gradient(step: BackwardStep) -> Question:
+    recording = step.recording
+    gradient = recording.gradient_name(step.source)
+    wording = (
+        (
+            f"The upstream gradient is {recording.gradient_name(step.node)} = ",
+            Number("upstream", step.upstream),
+            f", and {recording.slope_name(step.edge)} = ",
+            Number("local", step.local),
+            ".",
+        ),
+        (f"So far {gradient} = ", Number("before", step.before), ". What is it after this step?"),
+    )
+    hint = "Not quite. Multiply the upstream gradient by the local derivative, then add."
+    return Question(step, "total", wording, hint)
+
+
+def _is_near(guess: float, wanted: float, share: float) -> bool:
+    return abs(guess - wanted) <= share * abs(wanted)
+
+
+def _is_exact(x: Any) -> bool:
+    """Whether a formula shows all the digits of this constant."""
+    return read_number(constant(float(x))) in (float(x), None)
+
+
+def _rounded_constants(node: Node) -> list[float]:
+    assert node.operation
+    pairs = zip(node.inputs, node.operands[: node.operation.count_inputs(node.operands)])
+    return [float(x) for source, x in pairs if source is None and not _is_exact(x)]
+
+
+def with_digits(x: float, digits: int) -> str:
+    """As `number` writes it, if that shows as much.
+
+    >>> with_digits(1.000012345, 6), with_digits(13002.0, 6)
+    ('1.00001', '13002')
+    """
+    usual, longer = number(x), f"{x:.{digits}g}".replace("-", "−")
+    has_as_many = digits == FEWEST_DIGITS or (1000 <= abs(x) < 1e7 and abs(x) >= 10 ** (digits - 1))
+    return usual if has_as_many or read_number(usual) in (read_number(longer), None) else longer
+
+
+def _to_digits(clause: Sequence[str | Number], digits: int) -> Clause:
+    """A number that needs more digits than usual becomes text."""
+
+    def written(piece: Number) -> str | Number:
+        text = with_digits(float(piece.value), digits)
+        is_ambiguous = (piece.tight and text[0] == "−") or (piece.is_base and "e" in text)
+        return piece if text == number(piece.value) else f"({text})" if is_ambiguous else text
+
+    return tuple([piece if isinstance(piece, str) else written(piece) for piece in clause])
 
 
 def read_number(typed: str) -> float | None:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TextIO, cast
+from typing import NamedTuple, TextIO, cast
 
 import click
 from rich.console import Console
@@ -11,7 +11,7 @@ from rich.control import Control
 from rich.segment import ControlType
 from rich.text import Text
 
-from ..narration.quiz import Question, question
+from ..narration.quiz import Question, questions
 from ..narration.recording import Recording
 from ..narration.steps import Clause, Step
 from ..narration.text import counted
@@ -57,6 +57,7 @@ def read_key() -> str:
         return "quit"
     # A key that is held down or typed ahead arrives several times in one read.
     meanings = {each: meaning for meaning, keys in _KEYS.items() for each in keys}
+    key = key.replace("\x00", "\xe0")  # on Windows, either can come before an arrow
     first = key[:3] if key.startswith("\x1b") else key[:2] if key.startswith("\xe0") else key[:1].lower()
     return meanings.get(first, first) if key else "quit"
 
@@ -93,29 +94,48 @@ def _step_through(screen: "_Screen") -> bool:
     return False
 
 
+class Score(NamedTuple):
+    right: int  # at the first try
+    asked: int  # those that were skipped included
+    is_finished: bool  # or else the learner quit
+
+
 def quiz(recording: Recording) -> bool:
     """Ask for each number before showing it. Return False if the learner quit."""
+    return scored_quiz(recording).is_finished
+
+
+def scored_quiz(recording: Recording, instructions: bool = True) -> Score:
     screen = _Screen(recording)
-    screen.say("Type each number, to about three digits. Enter alone shows the answer, and q quits.", "aside")
+    if instructions:
+        screen.say(
+            "Type each number, to three digits. Enter alone skips to the answer, and q quits.", "aside"
+        )
     screen.print(opening(recording))
     marks: list[bool] = []
-    finished = True
-    for step in recording.steps:
-        screen.print(heading_before(step))
-        if asked := question(step):
-            mark = _ask(screen, asked)
-            if mark is None:
-                finished = False
-                break
-            marks.append(mark)
-        screen.print([step])
+    finished = all(_quiz_on(screen, step, marks) for step in recording.steps)
     if finished:
         screen.print(closing(recording))
     if marks:
-        screen.say(f"{sum(marks)} of {counted(len(marks), 'question')} right at the first try.", "heading")
+        left = "" if finished else " You stopped before the end."
+        screen.say(
+            f"{sum(marks)} of {counted(len(marks), 'question')} right at the first try.{left}", "heading"
+        )
     elif finished:
         screen.say("There was nothing to ask: questions come only from steps on single numbers.", "aside")
-    return finished
+    return Score(sum(marks), len(marks), finished)
+
+
+def _quiz_on(screen: "_Screen", step: Step, marks: list[bool]) -> bool:
+    """Ask a step's questions, add their marks, and show the step. Return False if the learner quit."""
+    screen.print(heading_before(step))
+    for asked in questions(step):
+        mark = _ask(screen, asked)
+        if mark is None:
+            return False
+        marks.append(mark)
+    screen.print([step])
+    return True
 
 
 def _ask(screen: "_Screen", asked: Question) -> bool | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..errors import LimitError
-from ..narration.quiz import question
+from ..narration.quiz import questions
 from ..narration.recording import Recording
 from ..narration.steps import BackwardStep, Clause, Step, joined
 from ..narration.text import SMALL_ARRAY
@@ -49,7 +49,7 @@ def _exercise(step: Step) -> tuple[int, list[str]]:
         clauses = [(slope,) if has_formula else step.clauses[0], _blanked(step.clauses[1])]
     elif step.phase == "forward" and step.is_scalar:
         name, formula = step.recording.name(step.node), step.recording.formula(step.node)
-        clauses = [(f"{name} = {formula} = {BLANK}",) if question(step) else step.pieces]
+        clauses = [(f"{name} = {formula} = {BLANK}",) if questions(step) else step.pieces]
     elif step.phase == "seed":
         clauses = [step.pieces]
     else:

@@ -123,7 +123,7 @@ def test_why_takes_made_up_and_unused_names(explain):
 
 
 def test_quiz(explain):
-    assert "4 of 5 questions right" in explain(*FORK, "--quiz", input="6\n8\n1\n1\n3\n4\n").stdout
+    assert "7 of 8 questions right" in explain(*FORK, "--quiz", input="6\n8\n1\n1\n1\n1\n3\n3\n4\n").stdout
 
 
 @pytest.mark.parametrize("words", [["lesson", "999"], ["lesson", "one"], ["explian"], ["--verbose"]])

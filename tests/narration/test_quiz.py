@@ -1,8 +1,11 @@
+import math
+import re
+
 import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value
-from micrograd_plus.narration.quiz import question, read_number
+from micrograd_plus.narration.quiz import questions, read_number
 
 
 @pytest.fixture
@@ -11,14 +14,22 @@ def asked():
     x = Value(2)
     a = -3 * x
     y = 5 * a + x
-    return question(mp.explain(y).steps[-1])
+    return questions(mp.explain(y).steps[-1])[-1]
 
 
-def test_the_prompt_gives_what_is_needed_but_not_the_answer(asked):
-    assert asked.prompt == (
-        "a = −3 · x, so ∂a/∂x = −3. The upstream gradient is ∂y/∂a = 5, and so far ∂y/∂x = 1. "
-        "What is ∂y/∂x after this step?"
-    )
+def numbers_in(text):
+    return [read_number(each) for each in re.findall(r"−?\d+(?:\.\d+)?(?:e[−+]\d+)?", text)]
+
+
+def test_the_local_derivative_is_asked_before_it_is_given():
+    z = Value(0.5)
+    y = 5 * z.tanh()
+    slope, gradient = questions(mp.explain(y).steps[-1])
+    assert numbers_in(slope.prompt) == [0.5, 0.4621]
+    assert slope.check("0.786").right and not slope.check("0.4621").right
+    assert "²" in slope.check("9").message
+    assert numbers_in(gradient.prompt) == [5, 0.7864, 0]
+    assert gradient.check("3.93").right
 
 
 @pytest.mark.parametrize("typed", ["-14", " −14.0 ", "-28/2", "= -14", "- 14", "-1.4e1", "-14.1"])
@@ -51,15 +62,52 @@ def test_thousands_may_be_grouped():
     assert [read_number(typed) for typed in ("13,002", "1 002 175.5", "0,125")] == [13002, 1002175.5, None]
 
 
-def test_working_from_the_rounded_numbers_is_right():
-    a, b = Value(1.23449), Value(1.2301)
-    asked = question(mp.explain(a - b).steps[0])
-    assert asked.prompt == "out = a − b = 1.234 − 1.23 = ?"
-    assert asked.check("0.004").right
-    assert not asked.check("0").right
+@pytest.mark.parametrize(
+    ("function", "by_hand", "inputs"),
+    [
+        (lambda a, b: a - b, lambda a, b: a - b, (2000, 1999)),
+        (lambda a, b: a - b, lambda a, b: a - b, (1.23449, 1.2301)),
+        (lambda a, b: a + b, lambda a, b: a + b, (123456.789, -123456.7)),
+        (lambda a, b: a * b, lambda a, b: a * b, (1e-7, 3e-8)),
+        (mp.log, math.log, (0.9975274,)),
+        (mp.log, math.log, (0.99999971,)),
+        (mp.exp, math.exp, (123.456789,)),
+        (mp.sin, math.sin, (3.14159,)),
+    ],
+)
+def test_working_from_the_screen_gives_the_answer_and_guessing_does_not(function, by_hand, inputs):
+    (asked,) = questions(mp.explain(function(*map(Value, inputs))).steps[0])
+    found = by_hand(*numbers_in(asked.prompt))
+    assert found == pytest.approx(by_hand(*inputs), rel=1e-3, abs=0)
+    assert asked.check(f"{found:.3g}").right
+    assert not any(asked.check(str(guess)).right for guess in (0, -found, 3 * found, 1.02 * found))
+
+
+def test_a_saturated_slope_and_a_rounded_constant_get_their_digits():
+    z = Value(6.0)
+    slope = questions(mp.explain(z.tanh()).steps[-1])[0]
+    assert 1 - numbers_in(slope.prompt)[1] ** 2 == pytest.approx(slope.answer, rel=1e-3)
+    x = Value(0.3334)
+    (asked,) = questions(mp.explain(x - 1 / 3).steps[0])
+    assert 0.3334 - numbers_in(asked.prompt)[1] == pytest.approx(asked.answer, rel=1e-3)
+
+
+def test_zero_is_right_where_the_answer_is_only_rounding_error():
+    a, b = Value(0.1 + 0.2), Value(0.3)
+    (asked,) = questions(mp.explain(a - b).steps[0])
+    assert numbers_in(asked.prompt) == [0.3, 0.3]
+    assert asked.check("0").right
+
+
+def test_a_slip_is_wrong_though_it_is_within_one_percent():
+    x = Value(1.0)
+    asked = questions(mp.explain(2 * (0.992 * x)).steps[-1])[-1]
+    assert asked.check("1.98").right and not asked.check("2").right
 
 
 def test_nothing_is_asked_that_cannot_be_worked_out():
     wide = mp.dot([Value(1) for _ in range(9)], [2] * 9)
-    assert question(mp.explain(wide).steps[0]) is None
-    assert not any(map(question, mp.explain(Tensor([1.0, 2.0]).sum()).steps))
+    assert questions(mp.explain(wide).steps[0]) == []
+    assert not any(map(questions, mp.explain(Tensor([1.0, 2.0]).sum()).steps))
+    secret = mp.define_operation("secret", lambda x: x**3, lambda grad, out, x: grad * 3 * x * x)
+    assert [asked.role for asked in questions(mp.explain(secret(Value(2))).steps[-1])] == ["total"]

@@ -10,6 +10,7 @@ import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Value
+from micrograd_plus.render import terminal
 from micrograd_plus.render.spelling import spelled
 
 PROGRAM = """
@@ -110,12 +111,13 @@ def test_a_label_stays_text(start):
 
 def test_the_quiz(start):
     child = start("quiz()")
-    talk = [("6", "Right"), ("eight", "Type a number"), ("8", "Right"), ("", "+="), ("1", "Right")]
+    talk = [("6", "Right"), ("eight", "Type a number"), ("8", "Right"), ("", "upstream")]
+    talk += [("1", "Right"), ("1", "Right"), ("1", "Right"), ("3", "Right")]
     for typed, reply in [*talk, ("3", "+=, not ="), ("-4", "sign"), ("4", "Right")]:
         child.expect_exact("  > ")
         child.sendline(typed)
         child.expect_exact(reply)
-    child.expect_exact("3 of 5 questions right")
+    child.expect_exact("6 of 8 questions right")
     child.expect("returned True")
 
 
@@ -141,10 +143,11 @@ def test_piped_it_is_plain_and_never_waits():
 @pytest.mark.parametrize(
     ("typed", "finished", "words"),
     [
-        ("6\n3\n", True, "2 of 2"),
+        ("6\n3\n3\n", True, "3 of 3"),
+        ("\n\n3\n", True, "1 of 3"),
         ("6\n", False, "1 of 1"),
         ("q\n", False, "= ?"),
-        ("1\n1\n1\n3\n", True, "1 of 2"),
+        ("1\n1\n1\n3\n3\n", True, "2 of 3"),
     ],
 )
 def test_a_piped_quiz_reads_lines_until_they_end(monkeypatch, capsys, typed, finished, words):
@@ -174,3 +177,10 @@ def test_an_answer_can_be_edited_with_the_arrow_keys(start):
     child.sendline("q")
     child.expect("returned False")
     assert "1 of 1" in shown(child)
+
+
+@pytest.mark.parametrize("prefix", ["\x00", "\xe0"])
+def test_windows_has_two_prefixes_for_an_arrow(monkeypatch, prefix):
+    for letter, meaning in zip("MPKH", ["next", "next", "back", "back"]):
+        monkeypatch.setattr("click.getchar", lambda key=prefix + letter: key)
+        assert terminal.read_key() == meaning

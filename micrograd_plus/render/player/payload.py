@@ -39,12 +39,7 @@ def payload(recording: Recording) -> dict[str, Any]:
         "views": views,
         "graph": routes.graph(),
         "sliders": controls(numbers, routes.index) if isinstance(numbers, Replay) else {"reason": reason},
-        "quiz": {
-            "relative": quiz.RELATIVE,
-            "absolute": quiz.ABSOLUTE,
-            "rounding": quiz.ROUNDING,
-            "notQuite": quiz.NOT_QUITE,
-        },
+        "quiz": {"relative": quiz.NEAR_ENOUGH},
         "weightWidths": [weight_width(0), weight_width(1)],
         "tape": numbers.tape.data(),
     }

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...engine import Value
 from ...engine.node import Node
-from ...narration.quiz import question
+from ...narration.quiz import MISTAKES, questions
 from ...narration.recording import Recording
 from ...narration.steps import Number, Step
 from .replay import Replay
@@ -67,9 +67,9 @@ def _brief(step: Step) -> str:
 
 def _wording(step: Step, row_of: RowOf) -> dict[str, Any]:
     clauses = [_pieces(clause, row_of) for clause in step.clauses]
-    asked = question(step)
-    if asked is None:
+    if not questions(step):
         return {"clauses": clauses, "question": None}
+    asked = questions(step)[-1]
 
     def row(role: Any) -> int:
         return row_of(Number(role, getattr(step, role), step.node))
@@ -77,10 +77,10 @@ def _wording(step: Step, row_of: RowOf) -> dict[str, Any]:
     return {
         "clauses": clauses,
         "question": {
-            "prompt": _pieces(asked.pieces, row_of),
+            "prompt": _pieces([piece for clause in asked.wording for piece in (*clause, " ")], row_of),
             "answer": row(asked.role),
-            "terms": [row_of(term) for term in asked.terms],
-            "mistakes": [[row(role), sign, hint] for role, sign, hint in asked.mistakes],
+            "hint": asked.hint,
+            "mistakes": [[row(role), sign, hint] for role, sign, hint in MISTAKES[asked.role]],
         },
     }
 

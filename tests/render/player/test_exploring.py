@@ -7,7 +7,7 @@ import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Value, nn
-from micrograd_plus.narration.quiz import question
+from micrograd_plus.narration.quiz import questions
 from micrograd_plus.narration.text import number
 from tests import pictured
 
@@ -148,7 +148,7 @@ def test_wrong_answers_get_the_hints_that_the_terminal_gives(player):
     for typed in ("3", "15", "−20", "77"):
         player.page.fill("#answer", typed)
         player.press("Enter")
-        assert player.text(".verdict") == question(last).check(typed).message
+        assert player.text(".verdict") == questions(last)[-1].check(typed).message
         hints.add(player.text(".verdict"))
     assert len(hints) == 4
     player.page.fill("#answer", "20.1")

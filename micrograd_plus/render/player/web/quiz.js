@@ -27,17 +27,15 @@ class Quiz {
 
   check(typed) {
     const { tape, data } = this.player;
-    const { relative, absolute, rounding, notQuite } = data.quiz;
-    const { answer, terms, mistakes } = this.question;
+    const { relative } = data.quiz;
+    const { answer, hint, mistakes } = this.question;
     const guess = parseNumber(typed);
-    const matches = (number, ...slack) =>
-      Math.abs(guess - number) <= Math.max(relative * Math.abs(number), absolute, ...slack);
-    const slack = terms.map((row) => rounding * Math.abs(tape.numbers[row]));
+    const matches = (number) => Math.abs(guess - number) <= relative * Math.abs(number);
     if (Number.isNaN(guess)) this.note({ typed, message: NOT_A_NUMBER });
-    else if (matches(tape.numbers[answer], ...slack)) this.note({ outcome: "right" });
+    else if (matches(tape.numbers[answer])) this.note({ outcome: "right" });
     else {
       const mistake = mistakes.find(([row, sign]) => matches(sign * tape.numbers[row]));
-      this.note({ typed, message: mistake ? mistake[2] : notQuite[this.player.phase], missed: true });
+      this.note({ typed, message: mistake ? mistake[2] : hint, missed: true });
     }
   }
 
