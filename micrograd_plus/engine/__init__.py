@@ -9,7 +9,7 @@ functions, custom                       mp.exp and its kin, and define_operation
 transforms, tangents, lanes, gradcheck  grad, jacobian, forward mode, and checking them
 closures                                programs written for micrograd
 convert, mode, packing, pickling        users' data, no_grad, and how a node is stored and copied
-scope, squashing                        what a node remembers for pictures and losses
+squashing                               what a node remembers for losses
 """
 
 from . import numpy_functions

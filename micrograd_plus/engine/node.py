@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -12,9 +12,6 @@ from ..rules import Operation, Recorder
 from ..rules import pointwise as rules
 from . import pickling, squashing
 from .mode import recording, switched, tracer
-
-if TYPE_CHECKING:
-    from .scope import Mark
 
 next_serial = itertools.count().__next__
 
@@ -35,23 +32,12 @@ class Node(Recorder):
     # Most nodes never set these, and so pay nothing for them.
     label: str = ""
     is_parameter: bool = False
-    returned_by: tuple[Any, ...] = ()  # scope, position, scope, position ...; read it through `marks`
     was_compared: bool = False  # Python may have branched on it, which the graph cannot show
     was_unrecorded: bool = False  # made under no_grad
     was_detached: bool = False
     squashed: tuple[Operation, Any] | None = None  # see squashing.py
     is_unsquashed: bool = False  # squashing.py has looked behind it already, and found nothing
     grad_measured_at: Any = None  # a leaf's data at its last backward pass, until .grad is assigned
-
-    @property
-    def marks(self) -> tuple[Mark, ...]:
-        """The module calls that returned this node, innermost first."""
-        calls = self.returned_by
-        if not calls:
-            return ()
-        return tuple(
-            mark for scope, position in zip(calls[::2], calls[1::2]) for mark in scope.marks_of(position)
-        )
 
     def _begin_as_leaf(self, data: Any) -> None:
         self._data = self.result = data

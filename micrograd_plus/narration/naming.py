@@ -13,8 +13,8 @@ import numpy as np
 
 from ..engine.names import variable_names, variables
 from ..engine.node import Node
-from ..engine.scope import is_dropout
 from ..rules import Operation, losses, products
+from ..watching.calls import calls_among, dropouts
 from .places import places
 from .text import printable, show, subscript
 
@@ -123,10 +123,11 @@ def _leftovers(nodes: Sequence[Node], held: Mapping[Node, str], in_reach: _Varia
 
 def _array_constants(nodes: Sequence[Node]) -> Iterator[tuple[Any, str]]:
     """Each with a word for what it is, where its place tells."""
+    masked = dropouts(calls_among(nodes))
     for node in nodes:
         for position, (source, operand) in enumerate(zip(node.inputs, node.operands)):
             if source is None and type(operand) is np.ndarray and operand.ndim:
-                yield operand, "mask" if is_dropout(node) else _PURPOSES.get((node.operation, position), "")
+                yield operand, "mask" if node in masked else _PURPOSES.get((node.operation, position), "")
 
 
 def _is_copy(array: Any, original: Any) -> bool:

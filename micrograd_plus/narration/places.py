@@ -1,4 +1,4 @@
-"""Names the parts of a network as textbooks do, from the marks that its modules left.
+"""Names the parts of a network as textbooks do, from the calls that its modules noted.
 
 In layer 2, neuron 1 weighs its third input by w⁽²⁾₁₃ and adds b⁽²⁾₁. That gives z⁽²⁾₁, which its activation
 turns into a⁽²⁾₁. If the network ran more than once, a⁽²⁾₁#3 belongs to the third run. What dropout
@@ -6,13 +6,13 @@ leaves of a⁽²⁾ is kept⁽²⁾.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from string import ascii_letters
 from typing import Any, NamedTuple
 
 from ..engine.node import Node
-from ..engine.scope import is_dropout
 from ..rules import products
+from ..watching.calls import Call, calls_among, dropouts
 from .text import subscript, superscript
 
 
@@ -33,7 +33,8 @@ class _Unit(NamedTuple):
 
 
 def places(nodes: Sequence[Node]) -> dict[Node, str]:
-    calls = _layer_calls(nodes)
+    modules = calls_among(nodes)
+    calls = _layer_calls(nodes, modules)
     layers = _layer_numbers(calls)
     runs = Counter(layers)
     runs_so_far: Counter[int] = Counter()
@@ -46,7 +47,7 @@ def places(nodes: Sequence[Node]) -> dict[Node, str]:
             row = (unit.position + 1,) if len(units) > 1 or unit.position else ()
             for node, name in _unit_names(unit, above, row, run, names):
                 names[node] = name
-    for node in filter(is_dropout, nodes):
+    for node in filter(dropouts(modules).__contains__, nodes):
         if (source := node.inputs[0]) in names:
             names[node] = "kept" + names[source].lstrip(ascii_letters)
     return names
@@ -54,7 +55,7 @@ def places(nodes: Sequence[Node]) -> dict[Node, str]:
 
 def layer_numbers(nodes: Sequence[Node]) -> dict[Node, int]:
     """For the weighted sum of each neuron or Dense layer, the number that its layer has in names."""
-    calls = _layer_calls(nodes)
+    calls = _layer_calls(nodes, calls_among(nodes))
     return {unit.weighted: layer for units, layer in zip(calls, _layer_numbers(calls)) for unit in units}
 
 
@@ -81,26 +82,32 @@ def _below(*indices: int) -> str:
     return subscript(("," if max(indices, default=0) > 9 else "").join(map(str, indices)))
 
 
-def _layer_calls(nodes: Sequence[Node]) -> list[list[_Unit]]:
-    calls: dict[Any, list[_Unit]] = {}
-    weighted = None  # the weighted sum of the unit whose output comes next
-    for node in nodes:
-        if node.operation is products.weighted_sum or node.operation is products.affine:
-            weighted = node
-        if node.operation is products.affine and getattr(node.inputs[1], "is_parameter", False):
-            calls[node] = [_Unit(node, node, 0)]  # a loss that reads the logits leaves no mark in the graph
-        if not node.marks or weighted is None:
-            continue
-        own = node.marks[0]
-        if weighted in calls and own.scope.activation:
-            calls[weighted] = [_Unit(weighted, node, 0)]
-        elif own.scope.level == "neuron":
-            layer = next((mark for mark in node.marks if mark.scope.level == "layer"), None)
-            # Neurons that no layer marked, as under a softmax, belong together if they share their inputs.
-            units = calls.setdefault(layer.scope if layer else tuple(map(id, own.scope.inputs)), [])
-            units.append(_Unit(weighted, node, layer.position if layer else len(units)))
-        weighted = None
-    return list(calls.values())
+def weighted_sum_in(nodes: Iterable[Node]) -> Node | None:
+    return next((node for node in nodes if node.operation is products.weighted_sum), None)
+
+
+def inputs_of(weighted: Node) -> tuple[Any, ...]:
+    """What a weighted sum was given: a node, or else the plain number."""
+    sources, numbers = (products.split_weighted_sum(each)[1] for each in (weighted.inputs, weighted.operands))
+    return tuple(number if source is None else source for source, number in zip(sources, numbers))
+
+
+def _layer_calls(nodes: Sequence[Node], modules: Sequence[Call]) -> list[list[_Unit]]:
+    calls: dict[Any, list[_Unit]] = {
+        node: [_Unit(node, node, 0)]
+        for node in nodes
+        if node.operation is products.affine and getattr(node.inputs[1], "is_parameter", False)
+    }
+    for call in modules:
+        if call.level == "neuron" and (weighted := weighted_sum_in(call.nodes)) is not None:
+            # Neurons in no layer belong together if they share their inputs.
+            units = calls.setdefault(call.layer or inputs_of(weighted), [])
+            position = call.position if call.layer else len(units)
+            units.append(_Unit(weighted, call.outputs.get(0, weighted), position))
+        elif call.activation and call.outputs:
+            for node in [node for node in call.nodes if node in calls][-1:]:
+                calls[node] = [_Unit(node, call.outputs[min(call.outputs)], 0)]
+    return sorted(calls.values(), key=lambda units: units[0].weighted.serial)
 
 
 def _layer_numbers(calls: list[list[_Unit]]) -> list[int]:

@@ -10,10 +10,10 @@ import numpy as np
 
 from ..engine import Node, Tensor, Value
 from ..engine.convert import Array, as_array, as_number, holds_nodes, whole_number
-from ..engine.scope import Scope
 from ..engine.tensor import as_tensor, leaf_of, make
 from ..errors import ArgumentError, DataTypeError, ShapeError
 from ..rules.products import affine
+from ..watching.calls import Description
 from .activations import as_activation
 from .modes import is_training, stands_for_plain_data
 from .module import Module, NotBuiltError, behaves_as
@@ -122,8 +122,8 @@ class Dense(Module, Random):
         sums = make(affine, (source, weight, bias), (rows, weight.current(), bias.current()))
         return self.activation.function(sums)
 
-    def _scope(self, inputs: tuple[Any, ...]) -> Scope:
-        return Scope("layer", type(self).__name__, self.activation.caption, inputs)
+    def _describe(self, inputs: tuple[Any, ...]) -> Description:
+        return Description("layer", type(self).__name__, self.activation.caption)
 
     def __repr__(self) -> str:
         known = "" if self.input_dim is None else f", input_dim={self.input_dim}"
@@ -195,8 +195,8 @@ class Sequential(Module):
             x = layer(x)
         return x
 
-    def _scope(self, inputs: tuple[Any, ...]) -> Scope:
-        return Scope("model", type(self).__name__, "", inputs)
+    def _describe(self, inputs: tuple[Any, ...]) -> Description:
+        return Description("model", type(self).__name__)
 
     def __getitem__(self, position: int | slice) -> Any:
         chosen = self.layers[position]

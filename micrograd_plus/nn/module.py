@@ -9,8 +9,8 @@ import numpy as np
 from ..engine import Node, Tensor
 from ..engine.mode import recording
 from ..engine.node import next_serial
-from ..engine.scope import Level, Scope, mark
 from ..errors import MicrogradError, UnsupportedError
+from ..watching.calls import Description, Level, note_call
 from .leaves import leaving_leaves, watched_forward
 from .parts import has_parameters, is_own_leaf, is_users, parts
 
@@ -49,16 +49,16 @@ class Module:
         raise UnsupportedError(f"{type(self).__name__} cannot be called: give it a forward(self, x) method.")
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
-        """Run `forward`, and mark its outputs so that a picture can fold the call into one box."""
+        """Run `forward`, and note the call so that a picture can fold the call into one box."""
         since = next_serial()
         outputs = (
             watched_forward(self, inputs, options) if self._is_users else self.forward(*inputs, **options)
         )
         if recording.get():
             if type(outputs) is Tensor and len(inputs) == 1 and type(inputs[0]) in _ARRAYS:  # the usual case
-                mark((outputs,), self._scope(inputs), since)
+                note_call(self._describe(inputs), since, (outputs,), inputs)
             else:
-                mark(_flat(outputs), self._scope(_flat(*inputs)), since)
+                note_call(self._describe(_flat(*inputs)), since, _flat(outputs), inputs)
         return outputs
 
     def parameters(self) -> list[Any]:
@@ -157,7 +157,7 @@ class Module:
             if name in vars(cls) and cls._is_users:
                 setattr(cls, name, leaving_leaves(vars(cls)[name]))
 
-    def _scope(self, inputs: tuple[Any, ...]) -> Scope:
+    def _describe(self, inputs: tuple[Any, ...]) -> Description:
         """How a picture shows one call when it folds it into a box."""
         held = _flat(*vars(self).values())
         given = set(map(id, inputs))
@@ -165,7 +165,7 @@ class Module:
             if is_own_leaf(part) and id(part) not in given:
                 part.is_parameter = True  # so that a picture knows, even if nobody asked for parameters()
         level: Level = "model" if any(isinstance(part, Module) for part in held) else "layer"
-        return Scope(level, type(self).__name__, "", inputs)
+        return Description(level, type(self).__name__)
 
 
 def behaves_as(module: Any, kind: type[Module]) -> bool:

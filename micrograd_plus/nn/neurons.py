@@ -14,11 +14,11 @@ from ..engine import Tensor, Value
 from ..engine.convert import as_number, whole_number
 from ..engine.mode import note_read
 from ..engine.node import next_serial
-from ..engine.scope import Scope, mark
 from ..engine.value import make
 from ..errors import ArgumentError, DataTypeError, ShapeError, UnsupportedError
 from ..rules import OPERATIONS
 from ..rules.products import weighted_sum
+from ..watching.calls import Description, note_call
 from .activations import LINEAR, RELU, SOFTMAX, Activation, as_activation
 from .dense import Dense, Sequential
 from .module import Module, behaves_as
@@ -125,7 +125,7 @@ class Neuron(Module):
         # What Module does for any call, cut down because this runs once for every neuron and example.
         since, x = next_serial(), as_example(x)
         output = self.forward(x)
-        mark((output,), Scope("neuron", type(self).__name__, self.activation.caption, x), since)
+        note_call(Description("neuron", type(self).__name__, self.activation.caption), since, (output,))
         return output
 
     def parameters(self) -> list[Any]:
@@ -179,7 +179,7 @@ class Layer(Module):
         x, activation = as_example(x), self.activation
         if type(self) is not Layer or self.softmax or not activation.is_built_in or not self.is_uniform:
             return super().__call__(x)
-        # The usual case, made quick: the layer's mark stands for its neurons' marks too.
+        # The usual case, made quick: the layer's note stands for its neurons' notes too.
         since = next_serial()
         # Lazily, so that each neuron's activation is recorded, and so narrated, right after its sum.
         totals = (weigh(neuron.w, x, neuron.b) for neuron in self.neurons)
@@ -188,11 +188,11 @@ class Layer(Module):
             outputs = [make(bend, (total,), (total.result,)) for total in totals]
         else:
             outputs = list(map(activation.function, totals))
-        mark(outputs, self._scope(x).of_plain_neurons(), since)
+        note_call(Description("layer", "Layer", activation.caption, has_plain_neurons=True), since, outputs)
         return self._together(outputs)
 
-    def _scope(self, inputs: tuple[Any, ...]) -> Scope:
-        return Scope("layer", type(self).__name__, self.activation.caption, inputs)
+    def _describe(self, inputs: tuple[Any, ...]) -> Description:
+        return Description("layer", type(self).__name__, self.activation.caption)
 
     def to_dense(self, dtype: Any = np.float64) -> Dense:
         """A copy of this layer as a matrix, with one row of weights for each neuron."""
@@ -224,8 +224,8 @@ class MLP(Module):
     def __call__(self, x: Any) -> Any:
         return super().__call__(as_example(x))
 
-    def _scope(self, inputs: tuple[Any, ...]) -> Scope:
-        return Scope("model", type(self).__name__, "", inputs)
+    def _describe(self, inputs: tuple[Any, ...]) -> Description:
+        return Description("model", type(self).__name__)
 
     def to_dense(self, dtype: Any = np.float64) -> Sequential:
         """A copy of this network as Dense layers, with equal outputs and gradients."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..datasets.sampling import generator
 from ..engine.convert import as_number, whole_number
-from ..engine.scope import Scope
 from ..errors import ArgumentError, LabelError, ShapeError
 from ..optim.optimizer import setting
+from ..watching.calls import Description
 from .examples import as_pairs, columns_after, finite
 from .history import History, progress_bar
 from .module import Module
@@ -36,8 +36,8 @@ class Perceptron(Module):
     def __call__(self, x: Any) -> Any:
         return super().__call__(as_example(x))
 
-    def _scope(self, inputs: tuple[Any, ...]) -> Scope:
-        return Scope("neuron", type(self).__name__, "step", inputs)
+    def _describe(self, inputs: tuple[Any, ...]) -> Description:
+        return Description("neuron", type(self).__name__, "step")
 
     def learn(self, x: Any, target: float, lr: float = 1.0) -> bool:
         """Apply the learning rule to one example, and say whether the perceptron had it wrong.

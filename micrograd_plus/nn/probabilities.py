@@ -8,10 +8,10 @@ import numpy as np
 
 from ..engine import Node, Tensor
 from ..engine.convert import Array
-from ..engine.scope import is_dropout
 from ..engine.squashing import MOVES, region
 from ..errors import ArgumentError
 from ..rules import pointwise, reductions
+from ..watching.calls import calls_among, dropouts
 from .logits import SQUASHES, before_activation, last_activation
 
 _LOSS_AFTER = {"sigmoid": "binary_cross_entropy", "softmax": "cross_entropy"}
@@ -51,7 +51,8 @@ def unsquashed(outputs: Any, squashing: str) -> Any:
 def refuse_dropped_probabilities(outputs: Any) -> None:
     if outputs.operation is not pointwise.multiply and outputs.operation not in MOVES:
         return
-    for node in filter(is_dropout, region(outputs)):
+    last_nodes = region(outputs)
+    for node in dropouts(calls_among(last_nodes)).intersection(last_nodes):
         if (last := last_activation(node.inputs[0]).name) in SQUASHES:
             raise ArgumentError(
                 f"Dropout after the last {last} would garble the probabilities that the loss judges. "

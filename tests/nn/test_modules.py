@@ -34,12 +34,6 @@ def test_a_neuron_is_one_weighted_sum_and_its_activation():
     assert out.inputs[0].operation.name == "weighted_sum"
 
 
-def test_calls_leave_marks_innermost_first():
-    assert [m.scope.level for m in nn.MLP(2, [3, 1])([1, 2]).marks] == ["neuron", "layer", "model"]
-    marks = nn.Sequential([nn.Dense(2, "ReLU")])(X).marks
-    assert [(m.scope.level, m.scope.activation) for m in marks] == [("layer", "relu"), ("model", "")]
-
-
 @pytest.mark.parametrize("name", [*nn.ACTIVATIONS, lambda z: z * mp.sigmoid(z)])
 def test_to_dense_has_equal_outputs_and_gradients(name):
     random.seed(0)

@@ -1,12 +1,12 @@
-"""Folds each call of a neuron, a layer or a model into one box, by the marks that the call left."""
+"""Folds each call of a neuron, a layer or a model into one box, by the note that the call left."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from ...engine.node import Node
-from ...engine.scope import Level, Scope
 from ...rules import products
-from ..places import layer_numbers
+from ...watching.calls import Call, Level, calls_among
+from ..places import inputs_of, layer_numbers, weighted_sum_in
 from ..recording import Recording
 from .caching import once_per_recording
 from .partition import Partition
@@ -26,93 +26,83 @@ class Calls:
 
     def __init__(self, nodes: Sequence[Node]) -> None:
         self._nodes = nodes
-        self.outputs: dict[Scope, dict[int, Node]] = {}
-        for node in nodes:
-            for scope, position in node.marks:
-                self.outputs.setdefault(scope, {})[position] = node
-        outer_first = list(reversed(self.outputs))  # an outer call ends last
+        calls = calls_among(nodes)
         self.made_by = {
-            level: self._members(scope for scope in outer_first if scope.level == level)
+            level: _owners(call for call in reversed(calls) if call.level == level)
             for level in _STAND_INS["model"]
         }
-        self.blocks = self._find_blocks()
+        self.blocks = self._find_blocks(calls)
         if self.blocks:
-            layers = (scope for scope in outer_first if scope.level == "layer" or scope in self.blocks)
-            self.made_by["layer"] = self._members(layers)
-        self._add_unmarked_layers()
+            layers = (call for call in reversed(calls) if call.level == "layer" or call in self.blocks)
+            self.made_by["layer"] = _owners(layers)
+        self._add_unnoted_layers(calls)
+        self.returned = {node for call in calls for node in call.outputs.values()}
 
-    def _find_blocks(self) -> set[Scope]:
+    def _find_blocks(self, calls: Sequence[Call]) -> set[Call]:
         """Parts of a model that hold layers and do work of their own, like attention. Each is one layer."""
         if self.made_by["neuron"]:  # scalar neurons go into columns by their own layers
             return set()
-        innermost = self._members(scope for scope in self.outputs if scope.level == "model")
+        innermost = _owners(call for call in calls if call.level == "model")
         return {
-            scope
-            for node, scope in innermost.items()
-            if node not in self.made_by["layer"] and self.made_by["model"].get(node) is not scope
+            call
+            for node, call in innermost.items()
+            if node not in self.made_by["layer"] and self.made_by["model"].get(node) is not call
         }
 
-    def _add_unmarked_layers(self) -> None:
-        """Find layers whose marks are gone, as when a loss looks behind a softmax, or were never there."""
-        alike: dict[tuple[int, ...], list[Scope]] = {}
-        for scope, outputs in self.outputs.items():
-            if scope.level == "neuron" and outputs[min(outputs)] not in self.made_by["layer"]:
-                alike.setdefault(tuple(map(id, scope.inputs)), []).append(scope)
-        layer_of: dict[Scope, Scope] = {}
+    def _add_unnoted_layers(self, calls: Sequence[Call]) -> None:
+        """Neurons that share their inputs are a layer, and so is a Dense whose `forward` was called."""
+        layer_of = self.made_by["layer"]
+        alike: dict[tuple[object, ...], list[Call]] = {}
+        for call in calls:
+            weighted = weighted_sum_in(call.nodes) if call.level == "neuron" else None
+            if weighted is not None and weighted not in layer_of:
+                alike.setdefault(inputs_of(weighted), []).append(call)
+        has_layers = bool(layer_of)
         for neurons in alike.values():
-            if len(neurons) > 1 or self.made_by["layer"]:
+            if len(neurons) > 1 or has_layers:
                 activations = {neuron.activation for neuron in neurons}
-                layer = Scope(
-                    "layer", "Layer", activations.pop() if len(activations) == 1 else "", neurons[0].inputs
+                layer = Call(
+                    "layer",
+                    "Layer",
+                    activations.pop() if len(activations) == 1 else "",
+                    [node for neuron in neurons for node in neuron.nodes],
+                    dict(enumerate(self.results(neuron)[0] for neuron in neurons)),
                 )
-                self.outputs[layer] = dict(enumerate(self.results(neuron)[0] for neuron in neurons))
-                layer_of.update(dict.fromkeys(neurons, layer))
+                layer_of.update(_owners([layer]))
         for node in self._nodes:
-            if node in self.made_by["layer"]:
-                continue
-            if node.operation is products.affine and any(map(is_parameter, node.inputs[1:])):
-                self.made_by["layer"][node] = layer = Scope("layer", "Dense", "", node.inputs[:1])
-                self.outputs[layer] = {0: node}
-            elif (neuron := self.made_by["neuron"].get(node)) in layer_of:
-                self.made_by["layer"][node] = layer_of[neuron]
+            is_dense = node.operation is products.affine and any(map(is_parameter, node.inputs[1:]))
+            if is_dense and node not in layer_of:
+                layer_of[node] = Call("layer", "Dense", "", [node], {0: node})
 
-    def _members(self, scopes: Iterable[Scope]) -> dict[Node, Scope]:
-        """Walk back from each call's outputs to its inputs. The first call to reach a node has it."""
-        owner: dict[Node, Scope] = {}
-        for scope in scopes:
-            given = [thing for thing in scope.inputs if isinstance(thing, Node)]
-            # Only what was computed after the last of its inputs is the call's own.
-            began = max((node.serial for node in given if node.operation), default=-1)
-            found = list(self.outputs[scope].values())
-            for node in found:  # the list grows as we walk it
-                if node not in owner:
-                    owner[node] = scope
-                    found += [s for s in node.inputs if s is not None and s.operation and s.serial > began]
-        return owner
-
-    def call_of(self, node: Node, detail: str) -> Scope | None:
+    def call_of(self, node: Node, detail: str) -> Call | None:
         for level in _STAND_INS[detail]:
             if node in self.made_by[level]:
                 return self.made_by[level][node]
         return None
 
-    def results(self, scope: Scope) -> tuple[Node, ...]:
-        return tuple(node for _, node in sorted(self.outputs[scope].items()))
+    def results(self, call: Call) -> tuple[Node, ...]:
+        """Its outputs. If a loss went behind them for the logits, then the last nodes that it has here."""
+        if call.outputs:
+            return tuple(call.outputs.values())
+        used = {source for node in call.nodes for source in node.inputs}
+        return tuple(node for node in call.nodes if node.operation and node not in used)
 
-    def heading(self, layer: Scope) -> str:
-        name = (
-            f"layer {self._numbers[layer]}"
-            if layer in self._numbers and layer not in self.blocks
-            else layer.title
-        )
+    def heading(self, layer: Call) -> str:
+        is_numbered = layer in self._numbers and layer not in self.blocks
+        name = f"layer {self._numbers[layer]}" if is_numbered else layer.title
         return f"{name} · {layer.activation}" if layer.activation else name
 
     @cached_property
-    def _numbers(self) -> dict[Scope, int]:
+    def _numbers(self) -> dict[Call, int]:
         layer_of = self.made_by["layer"]
         return {
             layer_of[node]: number for node, number in layer_numbers(self._nodes).items() if node in layer_of
         }
+
+
+def _owners(calls: Iterable[Call]) -> dict[Node, Call]:
+    """Where calls nest, the last has the operation."""
+    return {node: call for call in calls for node in call.nodes if node.operation}
 
 
 @once_per_recording
@@ -129,9 +119,17 @@ def parameters_of(boxes: Iterable[Box]) -> set[Node]:
     return {source for source in inputs if source is not None and source.is_parameter}
 
 
+def _weights_of(node: Node) -> Sequence[Node | None]:
+    """A neuron's input is none of its own parameters, even if it is learned."""
+    if node.operation is products.weighted_sum:
+        weights, _, bias = products.split_weighted_sum(node.inputs)
+        return [*weights, *bias]
+    return node.inputs
+
+
 def by_module(nodes: Sequence[Node], calls: Calls, detail: str, outside: Sequence[Node]) -> Partition:
     """One box for each call at this level of detail, with its parameters, and one for each other node."""
-    boxes: dict[Node | Scope, Box] = {node: Box("outside", [node], (node,)) for node in outside}
+    boxes: dict[Node | Call, Box] = {node: Box("outside", [node], (node,)) for node in outside}
     members = set(nodes)
     absorbed: set[Node] = set()
     for node in nodes:
@@ -144,10 +142,10 @@ def by_module(nodes: Sequence[Node], calls: Calls, detail: str, outside: Sequenc
             shows = tuple(result for result in calls.results(call) if result in members)
             boxes[call] = Box("layer" if call in calls.blocks else call.level, [], shows, call=call)
         boxes[call].nodes.append(node)
-        for source in node.inputs:
+        for source in _weights_of(node):
             if source is None or not source.is_parameter or source in absorbed:
                 continue
-            if not any(source is given for given in call.inputs):
+            if source.serial not in call.given:
                 absorbed.add(source)
                 boxes.pop(source, None)
                 if source in members:

@@ -1,11 +1,11 @@
 """The familiar picture of a network: inputs and layers as columns, and a link for each weight."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from ...engine.node import Node
-from ...engine.scope import Scope
 from ...rules import products
+from ...watching.calls import Call
+from ..places import inputs_of, weighted_sum_in
 from ..text import subscript
 from .modules import Calls
 from .partition import Partition
@@ -27,8 +27,8 @@ class Network:
 
     def __init__(self, partition: Partition, calls: Calls, rows: int) -> None:
         self._partition = partition
-        self._inputs: dict[Scope, Sequence[Box]] = {}
-        layers: dict[Scope, list[Box]] = {}
+        self._inputs: dict[Call, Sequence[Box]] = {}
+        layers: dict[Call, list[Box]] = {}
         for box in partition.boxes:
             if box.role == "neuron" and box.call:
                 layers.setdefault(calls.made_by["layer"].get(box.nodes[0], box.call), []).append(box)
@@ -46,8 +46,8 @@ class Network:
     def _gather_inputs(self, neurons: Sequence[Box]) -> list[Group]:
         """Where a layer reads only leaves and plain numbers, line them up in the order that it reads them."""
         partition = self._partition
-        sums = {box: node for box in neurons if (node := _weighted_sum(box)) is not None}
-        given = [_inputs_of(node) for node in sums.values()]
+        sums = {box: node for box in neurons if (node := weighted_sum_in(box.nodes)) is not None}
+        given = [inputs_of(node) for node in sums.values()]
         if not given or any(other != given[0] for other in given[1:]):
             return []
         boxes = [
@@ -86,7 +86,7 @@ class Network:
         """Tell each link into a neuron which weight it is, and each neuron its bias."""
         between = {(link.source, link.target): link for link in links}
         for box in self._partition.boxes:
-            node = _weighted_sum(box) if box.role == "neuron" else None
+            node = weighted_sum_in(box.nodes) if box.role == "neuron" else None
             if node is None or box.call not in self._inputs:
                 continue
             weights, _, bias = products.split_weighted_sum(node.inputs)
@@ -98,16 +98,3 @@ class Network:
                     link.edges.append((node, position))
                     if source.role != "more" and sources.count(source) == 1:
                         link.weight = weights[position]
-
-
-def _weighted_sum(box: Box) -> Node | None:
-    return next((node for node in box.nodes if node.operation is products.weighted_sum), None)
-
-
-def _inputs_of(node: Node) -> list[Any]:
-    """What a weighted sum was given: a node, or else the plain number."""
-    sources, numbers = (
-        products.split_weighted_sum(node.inputs)[1],
-        products.split_weighted_sum(node.operands)[1],
-    )
-    return [number if source is None else source for source, number in zip(sources, numbers)]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ...engine.node import Node
-from ...engine.scope import Scope
+from ...watching.calls import Call
 
 Role = Literal[
     "input",
@@ -40,7 +40,7 @@ class Box:
     shows: tuple[Node, ...] = ()  # the nodes whose value and gradient it prints
     title: str = ""
     subtitle: str = ""
-    call: Scope | None = None  # the call of a module that it folds
+    call: Call | None = None  # the call of a module that it folds
     group: Group | None = None
     element: tuple[int, ...] | None = None  # which number of an array, for one neuron of a matrix layer
     bias: Node | None = None

@@ -39,5 +39,6 @@ def controls(replay: Replay, index: dict[Node, int]) -> dict[str, Any]:
 
 
 def _layer_of(recording: Recording, node: Node) -> str | None:
-    layers = [scope for scope, _ in node.marks if scope.level == "layer"]
-    return without_activation(calls_in(recording).heading(layers[0])) if layers else None
+    calls = calls_in(recording)
+    layer = calls.made_by["layer"].get(node)
+    return without_activation(calls.heading(layer)) if layer else None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...engine import Value, sweep
 from ...engine.closures import Closure
 from ...engine.node import Node
+from ...narration.folding.modules import calls_in
 from ...narration.recording import Recording
 from ...narration.text import printable
 from ...rules import OPERATIONS, Operand, Operation
@@ -92,7 +93,8 @@ class Replay(Rows):
     def _switchable(self) -> set[Node]:
         activations = [node for node in self.recording.operations if is_activation(node)]
         # In a network, the relu of a hinge loss is no neuron's activation.
-        activations = [node for node in activations if node.marks] or activations
+        returned = calls_in(self.recording).returned
+        activations = [node for node in activations if node in returned] or activations
         if len(activations) > MAX_ACTIVATIONS:
             return set()
         locked = {neuron_of(node) for node in activations if node in self.locks}

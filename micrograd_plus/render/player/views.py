@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from ...errors import LimitError
 from ...narration.folding import DETAILS, ROAMING, Box, Budget, Folder, View, inside
+from ...narration.folding.modules import calls_in
 from ...narration.recording import Recording
 from ..pictures.fitting import legible
 from ..pictures.picture import Picture
@@ -59,7 +60,7 @@ def choose_views(recording: Recording, room: str) -> list[Shown]:
 def _levels(recording: Recording, room: str) -> Iterator[Shown]:
     folder = Folder(recording)
     first = _wrapped(legible(recording, room=room, folder=folder))
-    marked = {mark.scope.level for node in recording.nodes for mark in node.marks}
+    marked = {level for level, nodes in calls_in(recording).made_by.items() if nodes}
     is_offered = {
         "op": len(recording.nodes) <= _MOST_OPERATIONS,
         "neuron": bool(marked & {"neuron", "layer"}),
