@@ -1,16 +1,19 @@
-"""Runs Graphviz: the copy inside pygraphviz, or else a `dot` program on PATH."""
+"""Runs Graphviz: the copy inside pygraphviz, or else a `dot` program on PATH, or a replacement."""
 
 import contextlib
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import graphviz
 
 from ...errors import MicrogradError
 
 _lock = threading.Lock()  # Graphviz keeps global state, and so does the redirection of stderr
+
+# For a Python that can run neither, as in a browser. It takes the source, the format and the engine.
+replacement: Callable[[str, str, str], bytes] | None = None
 
 
 class GraphvizError(MicrogradError, RuntimeError):
@@ -22,6 +25,8 @@ class NoGraphvizError(GraphvizError):
 
 
 def run_graphviz(source: str, format: str, engine: str = "dot") -> bytes:
+    if replacement:
+        return replacement(source, format, engine)
     try:
         import pygraphviz
     except ImportError:

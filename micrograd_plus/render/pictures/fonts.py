@@ -1,12 +1,13 @@
 """Measures text in the font that matplotlib ships, so that a layout is the same on every machine."""
 
+import json
 from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
-from fontTools.ttLib import TTFont
-
 from ...narration.text import printable
+
+_UNITS_PER_EM = 2048
 
 
 @cache
@@ -19,9 +20,13 @@ def font_file(bold: bool) -> str:
 
 @cache
 def _advances(bold: bool) -> dict[str, float]:
-    with TTFont(font_file(bold)) as font:
-        metrics, em = font["hmtx"], font["head"].unitsPerEm
-        return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
+    """Measuring needs no font: widths.json lists each run of characters under the code of its first."""
+    runs = json.loads(Path(__file__).with_name("widths.json").read_bytes())["bold" if bold else "regular"]
+    return {
+        chr(code): width / _UNITS_PER_EM
+        for first, widths in runs.items()
+        for code, width in enumerate(widths, int(first))
+    }
 
 
 def has_glyphs(text: str) -> bool:
