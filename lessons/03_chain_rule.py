@@ -41,6 +41,7 @@ predict(
     "The first step has a slope of 3 and the second a slope of 6. What is the slope from $x$ to $y$?",
     mp.grad(lambda x: two_steps(x)[1])(1.0),
     why="The slopes multiply. To see why, follow one nudge from start to finish.",
+    mistakes={3 + 6: "That adds the slopes. But the second step gets a nudge that is already tripled."},
 )
 
 # %% [markdown]

@@ -91,6 +91,7 @@ predict(
     "The weights are still random. About what percentage of the validation images does it get right?",
     round(100 * accuracy(classic, validation), 1),
     tolerance=4,
+    unit="%",
     why="There are ten digits, so an answer that ignores the image is right about one time in ten.",
 )
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..plots import COLORS
@@ -81,16 +81,24 @@ class Prediction:
     choices: list[str]
     tolerance: float
     why: str
+    mistakes: dict[float | str, str] = field(default_factory=dict)  # usual wrong guesses, with reasons
+    unit: str = ""  # such as "%", which a guess may end with
 
     def accepts(self, guess: float | str) -> bool:
-        if isinstance(guess, str) or isinstance(self.answer, str):
-            return guess == self.answer
-        return abs(guess - self.answer) <= self.tolerance
+        return self._is_near(guess, self.answer)
+
+    def reason_for(self, guess: float | str) -> str:
+        return next((reason for wrong, reason in self.mistakes.items() if self._is_near(guess, wrong)), "")
+
+    def _is_near(self, guess: float | str, target: float | str) -> bool:
+        if isinstance(guess, str) or isinstance(target, str):
+            return guess == target
+        return abs(guess - target) <= self.tolerance
 
     @property
     def reveal(self) -> str:
         answer = self.answer if isinstance(self.answer, str) else number_text(self.answer)
-        return f"The answer: **{answer}**. {self.why}"
+        return f"The answer: **{answer}{self.unit}**. {self.why}"
 
 
 @dataclass

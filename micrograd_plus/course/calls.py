@@ -5,7 +5,7 @@ import os
 import re
 import runpy
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -65,11 +65,18 @@ def quiz(explanation: Any, caption: str) -> None:
 
 
 def predict(
-    question: str, answer: Any, why: str, choices: Sequence[str] = (), tolerance: float | None = None
+    question: str,
+    answer: Any,
+    why: str,
+    choices: Sequence[str] = (),
+    tolerance: float | None = None,
+    mistakes: Mapping[Any, str] | None = None,
+    unit: str = "",
 ) -> None:
     """Ask for a guess, then reveal `answer`: a number, a truth value, or one of `choices`.
 
     A guess at a number is right within `tolerance`, which unless given is 1%, or nothing for an int.
+    `mistakes` gives the reason for each usual wrong guess. A guess may end with `unit`, such as "%".
     """
     if isinstance(answer, (bool, np.bool_)):
         answer, choices = "yes" if answer else "no", ["yes", "no"]
@@ -79,7 +86,12 @@ def predict(
             tolerance = abs(answer) / 100 + 1e-12
     elif answer not in choices:
         raise ArgumentError(f"The answer {answer!r} is not among the choices {list(choices)}.")
-    _stage().present(Prediction(question, answer, list(choices), tolerance or 0.0, why))
+    reasons = {_plain(guess): reason for guess, reason in (mistakes or {}).items()}
+    prediction = Prediction(question, answer, list(choices), tolerance or 0.0, why, reasons, unit)
+    for guess in reasons:
+        if prediction.accepts(guess) or (guess not in choices if choices else isinstance(guess, str)):
+            raise ArgumentError(f"The mistake {guess!r} is the right answer, or cannot be guessed.")
+    _stage().present(prediction)
 
 
 def check(key: str, /, **answers: Any) -> None:

@@ -26,12 +26,14 @@ def ask_prediction(screen: Screen, prediction: Prediction) -> None:
             named = {choice.lower(): choice for choice in prediction.choices}
             guess: float | str | None = (named | options).get(typed.lower().strip("(). "))
         else:
-            guess = read_number(typed)
+            guess = read_number(typed.removesuffix(prediction.unit))
         if guess is None:
             screen.note(f"Type one of these letters: {', '.join(options)}." if options else _HOW_TO_TYPE)
             continue
         is_right = prediction.accepts(guess)
         screen.note("Right." if is_right else "Not this time.", "bold green" if is_right else "bold yellow")
+        if not is_right and (reason := prediction.reason_for(guess)):
+            screen.prose(reason)
         break
     screen.prose(prediction.reveal)
 

@@ -51,6 +51,25 @@ def test_what_a_prediction_accepts(lesson_with, call, right, wrong):
     assert not prediction.accepts(wrong)
 
 
+@pytest.mark.parametrize(
+    ("typed", "said", "unsaid"),
+    [("9 %", "You added.", "Right"), ("18%", "Right", "added"), ("7", "Not this", "added")],
+)
+def test_a_usual_mistake_gets_its_reason(lesson_with, tmp_path, monkeypatch, capsys, typed, said, unsaid):
+    monkeypatch.setattr("micrograd_plus.course.screen.is_interactive", lambda: True)
+    monkeypatch.setattr("builtins.input", lambda prompt: typed)
+    lesson = lesson_with("predict('Which?', 18, '', mistakes={Value(9): 'You added.'}, unit='%')")
+    Terminal(lesson, tmp_path, pause=True, mnist_folder=None).teach()
+    shown = capsys.readouterr().out
+    assert said in shown and unsaid not in shown
+
+
+@pytest.mark.parametrize("call", ["2.0, '', mistakes={2.001: ''}", "True, '', mistakes={'never': ''}"])
+def test_a_mistake_must_be_a_wrong_guess_that_can_be_made(lesson_with, call):
+    with pytest.raises(ArgumentError, match="mistake"):
+        Transcript(lesson_with(f"predict('Which?', {call})"))
+
+
 def test_a_picture_keeps_the_palette_when_it_is_saved_after_the_run(lesson_with):
     code = "import matplotlib.pyplot as plt\nbegin()\nshow(plt.axes(facecolor='C1'), '', main=True)"
     assert plots.COLORS[1].lower().encode() in Transcript(lesson_with(code)).main_picture.image("svg")
