@@ -73,8 +73,8 @@ def explain(
 
     Give a formula in quotes, or several separated by semicolons, then a value for each variable.
     """
+    from ..expressions import calculate
     from ..render import explanation, terminal
-    from .maths import calculate
 
     _check_file_names(files, maths)
     calculation = calculate("\n".join(maths))  # like a new line, a new word starts a statement if it can

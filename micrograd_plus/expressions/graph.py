@@ -4,29 +4,54 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from ...engine import Value
-from ...engine.node import Node
-from ...engine.order import ordered
-from ...errors import DivisionByZeroError, DomainError, GradientError, TooLargeError
-from ...rules import pointwise as rules
+from ..engine import Value
+from ..engine.node import Node
+from ..engine.order import ordered
+from ..errors import DivisionByZeroError, DomainError, GradientError, TooLargeError
+from ..rules import pointwise as rules
+from .functions import FUNCTIONS
 from .grammar import Apply, Statement, parse
-from .tokens import MathsError, quote, tidy
+from .pasted import tidy
+from .tokens import MathsError, quote
 from .words import key
 
 _TOO_LARGE = "being too large for a computer's numbers, which end near 1e308"
 
 
-def calculate(text: str) -> "Calculation":
-    """The graph of some maths. Once this returns, every value and every gradient in it is known to exist."""
-    return Calculation(tidy(text))
+def calculate(text: str, values: Mapping[str, float] | None = None) -> "Calculation":
+    """The graph of some maths. Once this returns, every value and every gradient in it is known to exist.
+
+    `values` gives inputs their numbers, in place of any that the text gives them.
+    """
+    return Calculation(tidy(text), values or {})
+
+
+def inputs_of(text: str) -> dict[str, float | None]:
+    """The variables that the maths starts from, each with its number if it is given one."""
+    text = tidy(text)
+    statements = parse(text)
+    given = {key(each.name): each for each in reversed(statements) if not each.variables}
+    inputs: dict[str, float | None] = {}
+    known = set()
+    for statement in statements:
+        for name in statement.variables:
+            if key(name) not in known:
+                known.add(key(name))
+                definition = given.get(key(name))
+                inputs[name] = definition and Calculation(f"{definition.text}; {name}", {}).result.data
+        if statement.variables:
+            known.add(key(statement.name))
+    return inputs
 
 
 class Calculation:
     """A statement with only numbers on its right gives an input. The last of the others gives the result."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, values: Mapping[str, float]) -> None:
         self._text = text
-        self._statements = parse(text)
+        replaced = set(map(key, values))
+        self._statements = [each for each in parse(text) if each.variables or key(each.name) not in replaced]
+        self._statements += [Statement(name, [value], name, True) for name, value in values.items()]
         self._spans: dict[Node, slice] = {}
         self._current: dict[str, Value] = {}
         self._made: dict[int, Value] = {}  # by the statement's position
@@ -103,7 +128,7 @@ class Calculation:
         try:
             result: Value | float = function(*arguments)
         except DomainError as error:
-            reason = _why_no_value(error, function, arguments[0])
+            reason = _why_no_value(error, function, arguments)
             raise MathsError(f"{quote(self._text[step.span])} has no value, because {reason}.") from None
         if isinstance(result, Value):
             self._spans[result] = step.span
@@ -138,16 +163,20 @@ class Calculation:
             raise MathsError(f"A gradient overflows, {_TOO_LARGE}.") from None
 
 
-def _why_no_value(error: DomainError, function: object, first: Value | float) -> str:
+def _why_no_value(error: DomainError, function: object, arguments: list[Value | float]) -> str:
+    first = arguments[0]
     if isinstance(error, DivisionByZeroError):
         return "it divides by zero"
     if isinstance(error, TooLargeError):
         return f"it overflows, {_TOO_LARGE}"
     if function is rules.power:
         return f"the negative number {first:g} has only whole powers"
-    if function is rules.sqrt:
+    if function in (rules.sqrt, FUNCTIONS["sqrt"].apply):
         return f"sqrt needs a number of 0 or more, and gets {first:g}"
-    return f"log needs a number above 0, and gets {first:g}"
+    given = " and ".join(f"{argument:g}" for argument in arguments)
+    if function in [FUNCTIONS[name].apply for name in ("log", "ln", "log2", "log10")]:
+        return f"log needs a number above 0, and gets {given}"
+    return f"the function is not defined at {given}"
 
 
 def _why_no_slope(node: Node) -> str:
@@ -156,6 +185,8 @@ def _why_no_slope(node: Node) -> str:
         return f"the negative number {first:g} has only whole powers, so the exponent cannot be nudged"
     if node.operation in (rules.power, rules.sqrt) and first == 0:
         return "it is infinitely steep at 0"
+    if 0.5 <= abs(first) <= 2 and len(node.operands) == 1:  # too near 1 to overflow, as with arcsin(1)
+        return f"it is infinitely steep at {first:g}"
     return f"its gradient overflows, {_TOO_LARGE}"
 
 

@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...errors import LimitError, MicrogradError
+from ..errors import LimitError, MicrogradError
 
-MAX_CHARACTERS = 20_000
 MAX_NAME = 40
+MAX_NESTING = 100
 
 
 class MathsError(MicrogradError, ValueError):
@@ -17,7 +17,7 @@ class MathsError(MicrogradError, ValueError):
 
 
 class Token(NamedTuple):
-    kind: str  # "number", "name", "superscript", "end", or a sign in its ASCII form
+    kind: str  # "number", "name", "method", "superscript", "end", or a sign in its ASCII form
     text: str
     start: int
     gap: str  # what parts it from the token before: "", " " or "\n"
@@ -35,7 +35,7 @@ def _characters(tag: str) -> str:
 SUBSCRIPTS = "".join(filter(str.isalnum, _characters("<sub>")))
 _SUPERSCRIPTS = "".join(c for c in _characters("<super>") if len(unicodedata.normalize("NFKC", c)) == 1)
 _FRACTIONS = "".join(filter(str.isnumeric, _characters("<fraction>")))
-_MEANINGFUL_FORMS = SUBSCRIPTS + _SUPERSCRIPTS + _FRACTIONS
+MEANINGFUL_FORMS = SUBSCRIPTS + _SUPERSCRIPTS + _FRACTIONS
 
 _MINUSES = "−–—‐‒"
 _SIGNS = {
@@ -45,38 +45,23 @@ _SIGNS = {
     **dict.fromkeys("÷∕⁄", "/"),
     **{"**": "^", "ˆ": "^", ":=": "=", "≔": "=", "∣": "|"},
 }
-_LETTER = rf"[^\W\d_{_MEANINGFUL_FORMS}ˆ]"
+_LETTER = rf"[^\W\d_{MEANINGFUL_FORMS}ˆ]"
 _TOKEN = re.compile(
     rf"""(?P<gap>\s*)(?:
         (?P<number>(?:\d+(?:_\d{{3}})*\.?\d*|\.\d+)(?:[eE][-+{_MINUSES}]?\d+)?|[{_FRACTIONS}])
       | (?P<name>{_LETTER}(?:{_LETTER}|_\{{[^\W_]+\}}|[\d_{SUBSCRIPTS}\u0300-\u036f])*)
+      | (?P<method>\.[A-Za-z]\w*(?=\())
       | (?P<superscript>[{_SUPERSCRIPTS}]+)
       | (?P<sign>\*\*|:=|\S)
       | (?P<end>\Z))""",
     re.VERBOSE,
 )
-# Quotes that the shell did not take off: curly or Markdown ones from a paste, single ones in Windows' cmd.
-_QUOTED = re.compile(r"""(?<!\S)['"‘“`$]([^'"‘’“”`$]*)['"’”`$](?!\S)""")
-_PYTHON_EXTRAS = re.compile(r"(?<!\S)#.*|\b(?:math|np|numpy|torch|mp)\.(?=[a-z])")
-# Typeset maths has invisible signs, such as "times". They must not let 2 and 3 run together as 23.
-_INVISIBLE_SIGN = re.compile(r"(?<=\d)[\u2061-\u2064](?=[\d.])")
 _HINTS = {
     **dict.fromkeys('"‘“”', 'put plain double quotes round each formula, as in "x^2"'),
-    ".": "write a function as tanh(x), and a product with *",
-    "\\": "write LaTeX as plain maths, such as (a + b)/2 or sqrt(x)",
+    ".": "write a function as tanh(x) or x.tanh(), and a product with *",
     "'": "type the function itself, and its derivative is found for you",
     "°": "angles are in radians, so write 30° as 30pi/180",
 }
-
-
-def tidy(text: str) -> str:
-    """Drop quotes, comments, `np.` and invisible characters, and make look-alikes such as 𝑥 and ＋ plain."""
-    if len(text) > MAX_CHARACTERS:
-        raise LimitError(f"The maths is {len(text):,} characters long, and the limit is {MAX_CHARACTERS:,}.")
-    text = _QUOTED.sub(r"\1", unicodedata.normalize("NFC", text))
-    text = _INVISIBLE_SIGN.sub(" ", _PYTHON_EXTRAS.sub("", text))
-    visible = (c for c in text if unicodedata.category(c) != "Cf")
-    return "".join(c if c in _MEANINGFUL_FORMS else unicodedata.normalize("NFKC", c) for c in visible)
 
 
 def tokenize(text: str, offset: int = 0) -> Iterator[Token]:
@@ -119,6 +104,10 @@ def number_in(token: Token) -> float:
         size = "large" if number else "small"
         raise MathsError(f"The number {quote(token.text)} is too {size}: sizes run from 5e-324 to 1e308.")
     return number
+
+
+def too_deep() -> LimitError:
+    return LimitError(f"The maths is nested deeper than the limit of {MAX_NESTING} levels.")
 
 
 def quote(text: str) -> str:

@@ -3,41 +3,18 @@
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Container, Iterator
 from functools import cache
-from typing import Any
 
-from ...rules import pointwise as rules
+from .functions import FUNCTIONS
 from .tokens import SUBSCRIPTS, MathsError, Token, quote
 
 CONSTANTS = {"pi": math.pi, "Pi": math.pi, "PI": math.pi, "e": math.e}
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "exp": rules.exp,
-    "ln": rules.log,
-    "log": rules.log,
-    "log2": lambda x: rules.log(x) / math.log(2),
-    "log10": lambda x: rules.log(x) / math.log(10),
-    "sqrt": rules.sqrt,
-    "abs": rules.absolute,
-    "sin": rules.sin,
-    "cos": rules.cos,
-    "tan": lambda x: rules.sin(x) / rules.cos(x),
-    "tanh": rules.tanh,
-    "sigmoid": rules.sigmoid,
-    "sigma": rules.sigmoid,
-    "relu": rules.relu,
-    "leaky_relu": lambda x: rules.leaky_relu(x, 0.01),
-    "softplus": rules.softplus,
-    "step": lambda x: rules.step(x, 1.0),
-    "max": rules.maximum,
-    "min": rules.minimum,
-    "pow": rules.power,
-}
-TAKE_TWO = ("max", "min", "pow")
 JOINING_WORDS = ("and", "at", "for", "when", "where", "with")  # as in "x^2 at x = 3"
 
-# Functions that we lack. With a and h about, asin and sinh must not pass for a·sin and sin h.
-OTHER_FUNCTIONS = re.compile(r"(a|ar|arc)?(sin|cos|tan|sec|csc|cot)h?|sinc|atan2|sign|erf|expm1|log1p")
+# Functions that the engine may lack. With a and h about, asec and sech must not pass for a·sec and sec h.
+OTHER_FUNCTIONS = re.compile(r"(a|ar|arc)?(sin|cos|tan|sec|csc|cot)h?|sinc|atan2|erf|expm1|log1p")
+_LOGARITHM = re.compile(rf"log(?:_\{{?([^\W_]+)\}}?|([{SUBSCRIPTS}]+))")
 
 
 @cache
@@ -53,12 +30,28 @@ def _spelled_out(greek: str) -> str:
     return name.title() if greek.isupper() else name.lower()
 
 
+GREEK = {_spelled_out(letter): letter for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΦΨΩ"}
+
+
+def base_of(word: str) -> str:
+    """The 3 of log_3 or log₃, and the b of log_b. Empty for any other word."""
+    found = _LOGARITHM.fullmatch(word)
+    return unicodedata.normalize("NFKC", found[1] or found[2]) if found else ""
+
+
 def classify(token: Token, following: Token, defined: Container[str]) -> Iterator[Token]:
     """Give a name its meaning as its kind. A word with none, such as wx or sin2x, is cut up."""
-    if token.text[-1].isdecimal() and following.text.startswith(".") and not following.gap:
+    if (
+        token.text[-1].isdecimal()
+        and following.kind == "number"
+        and following.text[0] == "."
+        and not following.gap
+    ):
         written = quote(token.text + following.text)  # log2.5 is not log2 of .5
         raise MathsError(f"In {written}, a space or a sign is missing between the name and the number.")
-    if kind := _kind(token.text, defined):
+    base = base_of(token.text)
+    has_base = base.isdecimal() or _kind(base, defined) in ("variable", "constant")
+    if kind := _kind(token.text, defined) or ("function" if has_base else None):
         yield token._replace(kind=kind)
         return
     readings = [] if OTHER_FUNCTIONS.fullmatch(token.text.lower()) else _readings(token, defined)
@@ -75,7 +68,9 @@ def _kind(word: str, defined: Container[str]) -> str | None:
     name = key(word)
     if name in defined:
         return "variable"
-    return "constant" if name in CONSTANTS else "function" if name.lower() in FUNCTIONS else None
+    if name in CONSTANTS:
+        return "constant"
+    return "function" if name.lower() in FUNCTIONS else None
 
 
 def _readings(token: Token, defined: Container[str]) -> list[list[Token]]:

@@ -8,24 +8,32 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from micrograd_plus import MicrogradError
-from micrograd_plus.cli.maths import calculate
+from micrograd_plus.expressions import calculate
 
 SUM, PRODUCT, SIGN, POWER, ATOM = range(5)
 POINT = {"x": "0.7", "θ": "-1.3", "w₁": "2.1"}
 BINARY = {  # the signs, how tightly the whole binds, and how tightly each side must
     operator.add: (["+"], SUM, SUM, PRODUCT),
     operator.sub: (["-", "−", "–"], SUM, SUM, PRODUCT),
-    operator.mul: (["*", "×", "·"], PRODUCT, PRODUCT, SIGN),
-    operator.truediv: (["/", "÷"], PRODUCT, PRODUCT, SIGN),
+    operator.mul: (["*", "×", "·", r"\cdot ", r"\times "], PRODUCT, PRODUCT, SIGN),
+    operator.truediv: (["/", "÷", r"\div "], PRODUCT, PRODUCT, SIGN),
     operator.pow: (["^", "**"], POWER, ATOM, SIGN),
 }
 UNARY = {
-    mpmath.sin: ["sin({})", "sin ({})", "(sin {atom})"],
-    mpmath.tanh: ["tanh({})", "Tanh[{}]"],
-    mpmath.exp: ["exp({})", "(e^{atom})"],
-    mpmath.log: ["ln({})", "log({})"],
-    mpmath.sqrt: ["sqrt({})", "(√{atom})"],
-    abs: ["abs({})", "|({})|", "|{atom}|"],
+    mpmath.sin: ["sin({})", "sin ({})", "(sin {atom})", r"\sin\left({}\right)"],
+    mpmath.tanh: ["tanh({})", "Tanh[{}]", "({}).tanh()", r"\tanh{{{}}}"],
+    mpmath.exp: ["exp({})", "(e^{atom})", "(np.exp({}))", r"(\mathrm{{e}}^{{{}}})"],
+    mpmath.log: ["ln({})", "log({})", "log({}, e)", "({}).log()"],
+    mpmath.sqrt: ["sqrt({})", "(√{atom})", r"\sqrt{{{}}}", r"\sqrt[2]{{{}}}"],
+    abs: ["abs({})", "|({})|", "|{atom}|", r"\left|({})\right|"],
+    mpmath.sigmoid: [r"\sigma({})", "({}).sigmoid()"],
+}
+CALLS = {
+    r"\frac{{{}}}{{{}}}": operator.truediv,
+    "({}).pow({})": operator.pow,
+    "log({}, {})": lambda x, base: mpmath.log(x) / tame(mpmath.log(base)),
+    "max({}, -1e9, {})": lambda a, b: (tame(a - b), max(a, b))[1],
+    "(np.minimum({}, {}))": lambda a, b: (tame(a - b), min(a, b))[1],
 }
 
 
@@ -38,15 +46,19 @@ def expressions(draw, depth=4):
 
     def part(tightness):
         text, binds, function = draw(expressions(depth - 1))
-        return text if binds >= tightness else pick("({})", "[ {} ]").format(text), function
+        return text if binds >= tightness else pick("({})", "[ {} ]", r"\left({}\right)").format(
+            text
+        ), function
 
     kind = (
         pick("name", "name", "number")
         if depth == 0
-        else pick(*BINARY, *UNARY, "minus", "square", "3x", "name")
+        else pick(*BINARY, *UNARY, *CALLS, "minus", "square", "3x", "name")
     )
     if kind == "name":
-        text, name = pick(("x", "x"), ("𝑥", "x"), ("θ", "θ"), ("theta", "θ"), ("w_1", "w₁"), ("w₁", "w₁"))
+        text, name = pick(
+            ("x", "x"), ("𝑥", "x"), ("θ", "θ"), ("theta", "θ"), (r"\theta ", "θ"), ("w_1", "w₁"), ("w₁", "w₁")
+        )
         return text, ATOM, lambda point: point[name]
     if kind == "number":
         text = pick("2", "3", "0.5", ".25", "15e-1")
@@ -56,15 +68,22 @@ def expressions(draw, depth=4):
         (left, f), (right, g) = map(part, sides)
         space = pick("", " ", "\xa0")
         return space.join([left, pick(*signs), right]), binds, lambda point: tame(kind(f(point), g(point)))
+    if kind in CALLS:
+        (left, f), (right, g) = part(SUM), part(SUM)
+        return kind.format(left, right), ATOM, lambda point: tame(CALLS[kind](f(point), g(point)))
     text, f = part(SIGN if kind == "minus" else ATOM)
     if kind == "minus":
         return pick("-", "−") + text, SIGN, lambda point: -f(point)
     if kind == "square":
         return text + "²", POWER, lambda point: tame(f(point) ** 2)
     if kind == "3x":
-        return f"3({text})" if text[0] in "0123456789." else "3" + text, PRODUCT, lambda point: 3 * f(point)
+        return (
+            f"3({text})" if text.startswith((*"0123456789.", r"\frac")) else "3" + text,
+            PRODUCT,
+            lambda point: 3 * f(point),
+        )
     return (
-        pick(*UNARY[kind]).format(text, atom=f"({text})" if text[0] in "([|" else text),
+        pick(*UNARY[kind]).format(text, atom=f"({text})" if text[0] in "([|\\" else text),
         ATOM,
         lambda point: tame(kind(f(point))),
     )
@@ -108,6 +127,21 @@ PIECES = [
     "x=",
     "y = ",
     "\nx=-1",
+    *"\\{}$&",
+    *(
+        r"\frac",
+        r"\sqrt",
+        r"\left",
+        r"\hat",
+        r"\sigma",
+        r"\text",
+        r"\\",
+        ".exp(",
+        ".pow(",
+        "log_",
+        "max([",
+        "])",
+    ),
 ]
 
 

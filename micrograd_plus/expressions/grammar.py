@@ -4,20 +4,19 @@ statement = [head "="] sum
 sum       = product {("+" | "-") product}
 product   = signed {("*" | "/") signed | power}        a power with no sign before it: 3x
 signed    = ("+" | "-") signed | power
-power     = atom {superscript} ["^" signed]
+power     = atom {".name(" [sum {"," sum}] ")"} {superscript} ["^" signed]
 atom      = number | name | "(" sum ")" | "|" sum "|" | "√" signed | function argument
 """
 
+import difflib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ...errors import LimitError
-from ...rules import pointwise as rules
+from ..rules import pointwise as rules
 from . import words
+from .functions import FUNCTIONS
 from .reader import OPERAND_STARTS, WORDS, Reader
-from .tokens import MathsError, number_in, quote
-
-MAX_NESTING = 100
+from .tokens import MAX_NESTING, MathsError, number_in, quote, too_deep
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|", "superscript": "end of superscript"}
 _OPERATORS = {"+": rules.add, "-": rules.subtract, "*": rules.multiply, "/": rules.divide}
@@ -44,6 +43,11 @@ class Statement(NamedTuple):
 
 def parse(text: str) -> list[Statement]:
     return _Parser(text).statements()
+
+
+def _nearest_function(name: str) -> str:
+    nearest = difflib.get_close_matches(name.lower(), FUNCTIONS) or ["exp", "log", "sqrt", "tanh", "max"]
+    return f", such as {', '.join(nearest)}"
 
 
 class _Parser(Reader):
@@ -94,7 +98,7 @@ class _Parser(Reader):
 
     def signed(self) -> None:
         if self.depth > MAX_NESTING:  # every way of nesting comes through here
-            raise LimitError(f"The maths is nested deeper than the limit of {MAX_NESTING} levels.")
+            raise too_deep()
         self.depth += 1
         start = self.at
         if self.next.kind in ("+", "-"):
@@ -104,6 +108,8 @@ class _Parser(Reader):
                 self.apply(rules.negative, 1, start)
         else:
             self.atom()
+            while self.next.kind == "method":
+                self.method(start)
             self.exponents(start)
         self.depth -= 1
 
@@ -168,9 +174,7 @@ class _Parser(Reader):
         has_brackets = self.next.kind == "(" and not self.at_statement_end()
         key = words.key(name.text)
         if name.kind == "unknown" and (words.OTHER_FUNCTIONS.fullmatch(key) or (has_brackets and key[1:])):
-            raise MathsError(
-                f"{name.text} has no value and is not a function ({', '.join(words.FUNCTIONS)})."
-            )
+            raise MathsError(f"{name.text} has no value and is not a function{_nearest_function(key)}.")
         if not has_brackets:
             return
         if arguments := self.defined.get(key):
@@ -189,34 +193,75 @@ class _Parser(Reader):
     def looks_like_call(self, key: str) -> bool:
         """After `y = x^2`, y(1 - y) is a product, but y(3) and f(x + 1) were hardly meant as one."""
         has_one_token = [token.kind for token in self.tokens[self.at + 2 : self.at + 3]] == [")"]
-        return key in words.FUNCTIONS or (key in self.formulas and (has_one_token or key in ("f", "g")))
+        return key in FUNCTIONS or (key in self.formulas and (has_one_token or key in ("f", "g")))
 
     def call(self) -> None:
-        start, name = self.at, words.key(self.take().text).lower()
+        start, word = self.at, self.take().text
+        name = words.key(word).lower()
         exponent = self.exponent_of_function()
         count = 1
         if self.next.kind in ("(", "[", "{"):
-            count = self.bracketed(is_call=True)
+            count = self.arguments(may_be_list=name in ("max", "min"))
         else:
             self.bare_argument(start)
-        arity = 2 if name in words.TAKE_TWO else 1
-        if count != arity:
-            written = quote(self.text[self.span_from(start)])
-            raise MathsError(
-                f"{name} takes {'two numbers' if arity == 2 else 'one number'}, but {written} has {count}."
+        if name not in FUNCTIONS:  # log_3
+            base = words.base_of(word)
+            is_constant = base in words.CONSTANTS and base not in self.defined
+            self.steps.append(
+                words.CONSTANTS[base] if is_constant else float(base) if base.isdecimal() else base
             )
-        self.apply(words.FUNCTIONS[name], arity, start)
+            name, count = "log", count + 1
+        self.apply_function(name, count, start)
         if exponent:
             self.steps.append(exponent)
             self.apply(rules.power, 2, start)
 
+    def method(self, start: int) -> None:
+        """x.pow(2) is pow(x, 2)."""
+        written = self.take().text
+        name = written[1:].lower()
+        if name not in FUNCTIONS:
+            raise MathsError(f"{quote(written + '()')} is not a function{_nearest_function(name)}.")
+        is_empty = self.tokens[self.at + 1].kind == ")"
+        self.at += 2 * is_empty
+        self.apply_function(name, 1 if is_empty else 1 + self.arguments(), start)
+
+    def arguments(self, may_be_list: bool = False) -> int:
+        """Read what stands in a function's brackets, and count it. Python has max([a, b]) too."""
+        if not (may_be_list and self.at_list()):
+            return self.bracketed(is_call=True)
+        self.take()
+        count = self.bracketed(is_call=True)
+        self.take()
+        return count
+
+    def at_list(self) -> bool:
+        """Do these round brackets hold one pair of square ones, and nothing else?"""
+        if (self.next.kind, self.tokens[self.at + 1].kind) != ("(", "["):
+            return False
+        depth = 0
+        for at in range(self.at + 1, len(self.tokens)):
+            depth += {"[": 1, "]": -1}.get(self.tokens[at].kind, 0)
+            if not depth:
+                return self.tokens[at + 1].kind == ")"
+        return False
+
+    def apply_function(self, name: str, count: int, start: int) -> None:
+        function = FUNCTIONS[name]
+        if not function.least <= count <= function.most:
+            written = quote(self.text[self.span_from(start)])
+            raise MathsError(f"{name} takes {function.takes}, but {written} has {count}.")
+        self.apply(function.apply, count, start)
+
     def exponent_of_function(self) -> float | None:
-        """The 2 of sin²x or sin^2 x."""
+        """The 2 of sin²x, sin^2 x or sin^{2} x."""
         if self.next.kind not in ("^", "superscript"):
             return None
         name, opener = self.last.text, self.take()
+        if self.next.kind == "{":
+            opener = self.take()
         exponent = number_in(self.take()) if self.next.kind == "number" else None
-        if not exponent or (opener.kind == "superscript" and self.take().kind != "end of superscript"):
+        if not exponent or (opener.kind in _CLOSERS and self.take().kind != _CLOSERS[opener.kind]):
             raise MathsError(f"A power of {name} itself is unclear; put it after the brackets: {name}(x)^n.")
         return exponent
 

@@ -4,8 +4,9 @@ import re
 import pytest
 
 from micrograd_plus import MicrogradError
-from micrograd_plus.cli.maths import calculate
 from micrograd_plus.errors import LimitError
+from micrograd_plus.expressions import calculate, functions, inputs_of
+from micrograd_plus.rules import OPERATIONS, Operation
 
 x, y = 2.0, 3.0
 sin, cos, e = math.sin, math.cos, math.e
@@ -45,7 +46,23 @@ READINGS = {
     math.tan(x) + 1: ["tan x + 1"],
     1 / (1 + e**-x): ["sigmoid(x)", "σ(x)", "1/(1+e^-x)"],
     x + y: ["max(x, 1) + min(y, 4)", "ReLU(x) + y step(x)", "x + max(0,y)"],
-    -0.01 * x: ["leaky_relu(-x)"],
+    -0.01 * x: ["leaky_relu(-x)", "F.leaky_relu(-x)", "(-x).leaky_relu()"],
+    -0.2 * x: ["leaky_relu(-x, 0.2)", "(-x).leaky_relu(.2)"],
+    math.tanh(x): ["x.tanh()", "torch.tanh(x)", "torch.nn.functional.tanh(x)", r"\tanh x", r"\tanh{x}",
+                   r"\operatorname{tanh}\left(x\right)", "x.relu().tanh()", r"\text{tanh}\,x"],
+    -math.exp(x * y) ** 2: ["-(x*y).exp()**2", "-(xy).exp().pow(2)", "-x.mul(y).exp()²",
+                            "-np.square(e^(xy))"],
+    7.0: ["max(x, 7, y)", "max([x, 7, y])", "min(9, 8, x + 5, 7.5)", "np.maximum(0, x + 5)", "max([x], [7])",
+          r"\max\{x, 7\}", "np.clip(4x, 0, 7)", "(4x).clamp(0, 7)", "Value(5.0, label='k') + x"],
+    math.log(x, 5): ["log(x, 5)", "math.log(x, 5)", "log_5(x)", "log₅ x", r"\log_{5} x", "log(x, x + y)"],
+    math.log(7, y): ["log_y(7)", r"\log_y 7", "log(7, y)", "log_e(7)/ln y"],
+    x / y: [r"\frac{x}{y}", r"\dfrac xy", r"\frac {x} {y}", r"x \div y", r"$$\frac{x}{y}$$",
+            r"\[ \frac{x}{y}. \]", r"\frac{\frac{1}{y}}{\frac1x}", r"x\frac{1}{y}", r"\frac13 x",
+            r"\left(\frac{y}{x}\right)^{-1}", r"x \cdot y^{-1}", r"\frac{\mathbf{x}}{\mathit y}"],
+    (x + y) ** (1 / 3): [r"\sqrt[3]{x + y}", r"\sqrt[y]{5}", r"(x+y)^\frac{1}{3}", r"(x+y)^{\frac13}"],
+    sin(0.1 * math.pi * x): [r"\sin 0.1\pi x", r"\sin\frac{\pi x}{10}", r"\sin\bigl(\pi\times x/10\bigr)"],
+    y * cos(x) ** 2: [r"y\cos^2 x", r"y\cos^{2}(x)", r"\left|-y\right|\cos(x)^2", r"\sqrt9\cos^2x"],
+    1 / (1 + e**-y): [r"\sigma(y)", r"\sigma\left(y\right)", r"\frac{1}{1+\mathrm{e}^{-y}}", "expit(y)"],
 }  # fmt: skip
 
 
@@ -73,6 +90,12 @@ def test_readings(text, value):
         "x = 3x + x\nx=2",
         "x=2; c = x; e = 3c; pi = e + x",
         "x=2\n-x + 5x",
+        "x = Value(2.0, label='x')\na = 3*x; a.label = 'a'\nb = a + x\nb.backward()",
+        "x = torch.tensor(2., requires_grad=True); F = 4*x; relu = F.relu()",
+        "x=2; x1 = 4x; x1.abs()",
+        r"\begin{align*} a &= 3x, \\ \mathcal{L} &= a + x. \end{align*}" "\nx=2",
+        r"{\displaystyle f(x)={\frac {8x}{2}}} \quad \text{where } x = 2",
+        r"\hat{y} = \alpha x; \ell = \hat y + x; \alpha = 3; x = 2",
     ],
 )
 def test_statements(text):
@@ -87,7 +110,8 @@ def test_a_new_value_holds_from_there_on():
 @pytest.mark.parametrize(
     ("written", "given"),
     [("θ", "theta"), ("λ", "lambda"), ("Δ", "Delta"), ("x₁", "x1"), ("w_{12}", "w₁₂"), ("xᵢ", "x_i"),
-     ("θ₀", "theta_0"), ("µ", "μ"), ("ŷ", "y\u0302"), ("step", "step"), ("größe", "größe")],
+     ("θ₀", "theta_0"), ("µ", "μ"), ("ŷ", "y\u0302"), ("step", "step"), ("größe", "größe"),
+     ("sign", "sign")],
 )  # fmt: skip
 def test_spellings_of_one_name(written, given):
     calculation = calculate(f"3{written}²\n{given}=2")
@@ -157,7 +181,7 @@ def test_what_the_result_does_not_use_is_reported():
         ("y = x^2; y(3); x=1", "y(...) looks like a function"),
         ("f = x^2; g = f(x + 1); x=1", "f(...) looks like a function"),
         ("σ(x + 1); σ=2; x=1", "σ(...) looks like a function"),
-        ("sinh x; x=1", "not a function"),
+        ("sech x; x=1", "not a function"),
         ("s = x; s += x; x=1", "Write += out in full"),
         ("√2x; x=1", "two ways"),
         ("sin x x; x=1", "two ways"),
@@ -166,12 +190,26 @@ def test_what_the_result_does_not_use_is_reported():
         ("log2x; x=1", "could mean"),
         ("abc; a=1; bc=1; ab=1; c=1", '"a bc" or "ab c"'),
         ("sin^-1 x; x=1", "power of sin"),
-        ("sinh(x); x=1; h=1", "sinh has no value and is not a function"),
-        ("asin(x); x=1; a=1", "not a function"),
+        ("sech(x); x=1; h=1", "sech has no value and is not a function"),
+        ("asec(x); x=1; a=1", "not a function"),
+        ("sigmod(x); x=1", "such as sigmoid"),
         ("f(x) = x^2; f(3); x=1", "cannot be applied"),
         ("x[0]; x=1", "index"),
         ("max(x); x=1", "takes two"),
-        ("log(x, 2); x=1", "takes one"),
+        ("log(x, 2, 3); x=1", "takes one or two"),
+        ("x.exp(2); x=1", "takes one number"),
+        ("log(x, 1); x=2", "divides by zero"),
+        ("log(x, -2); x=2", "above 0, and gets 2 and -2"),
+        ("log_b(x); x=2", "log_b has no value"),
+        ("x.view(); x=1", '".view()" is not a function'),
+        (r"\frac{x}; x=1", "missing"),
+        (r"x=1; \frac{x}", r"\frac lacks an argument"),
+        (r"\frac{x}{2; x=1", "closing } is missing"),
+        (r"2\frac{1}{2}x; x=1", "a sum or a product"),
+        (r"\sum_i x_i", r'"\sum" has no meaning'),
+        (r"\frac{d}{dx} x^2; x=1", "has a derivative"),
+        (r"\frac{\partial L}{\partial w}", "has a derivative"),
+        (r"\tanh^{-1} x; x=0", "power of tanh"),
         ("sin", 'missing after "sin"'),
         ("x +\nx=1", 'missing after "x +"'),
         ("y =\nx=1", 'missing after "y ="'),
@@ -191,7 +229,7 @@ def test_what_the_result_does_not_use_is_reported():
         ("ex; x=1", "ex has no value"),
         ("x == 4", "left of ="),
         ("x!", "sign !"),
-        ("x.tanh()", "tanh(x)"),
+        ("x.tanh; x=1", "x.tanh()"),
         ("x\x1b[2J", "U+001B"),
         ("x\udcff", "U+DCFF"),
         ("__import__('os').getcwd()", "sign _"),
@@ -222,7 +260,9 @@ def test_refusals_name_the_cause(text, words):
         calculate(text)
 
 
-@pytest.mark.parametrize("form", ["({})", "sin({})", "sin {}", "-{}", "√{}", "1^{}", "|{}|", "max(0, {})"])
+@pytest.mark.parametrize(
+    "form", ["({})", "sin({})", "sin {}", "-{}", "√{}", "1^{}", "|{}|", "max(0, {})", r"\sqrt{{{}}}"]
+)
 def test_nesting_up_to_the_limit(form):
     text = "x"
     for _ in range(100):
@@ -230,6 +270,27 @@ def test_nesting_up_to_the_limit(form):
     assert math.isfinite(calculate(f"x=1; {text}").result.data)
     with pytest.raises(LimitError, match="100 levels"):
         calculate(f"x=1; {form.format(text)}")
+
+
+@pytest.mark.parametrize(("name", "operation"), functions.scalar_operations().items())
+def test_every_row_of_the_table_can_be_typed(name, operation):
+    first = 1.3 if operation.name == "arccosh" else 0.3
+    others = [0.2, 0.9][: len(operation.rules) - 1]
+    listed = ", ".join(map(str, others))
+    for text in f"{name}({', '.join(['x', *map(str, others)])})", f"x.{name}({listed})":
+        assert calculate(f"{text}; x={first}").result.data == operation(first, *others)
+
+
+def test_a_new_row_needs_no_other_entry(monkeypatch):
+    row = Operation("arcthing", lambda x: 2 * x, None, lambda grad, out, x: 2 * grad, listed=False)
+    monkeypatch.setitem(OPERATIONS, row.name, row)
+    assert functions.all_functions()["athing"].apply(4.0) == 8
+
+
+def test_inputs_can_be_listed_and_replaced():
+    text = "p = w*x; L = (p - y)^2; x = 1/2"
+    assert inputs_of(text) == {"w": None, "x": 0.5, "y": None}
+    assert calculate(text, {"w": 2.0, "x": 3.0, "y": 1.0}).result.data == 25
 
 
 def test_size_up_to_the_limit():
