@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from .compiler import compile
     from .render.drawing import draw
     from .render.explanation import Explanation, explain
+    from .watching.tracing import watch
 
 __version__ = "0.1.0"
 
@@ -48,6 +49,7 @@ _LAZY_NAMES = {
     "draw": ".render.drawing",
     "explain": ".render.explanation",
     "Explanation": ".render.explanation",
+    "watch": ".watching.tracing",
 }
 
 
@@ -104,5 +106,6 @@ __all__ = [
     "step",
     "tanh",
     "value_and_grad",
+    "watch",
     "where",
 ]

@@ -1,61 +1,119 @@
 """Gives every node a name of its own.
 
 The first of these wins: a name that was passed in, the label, the caller's variable, the place in a network,
-the way to it from a variable (`xs[2]`), and last a made-up name (v₁, v₂, ...).
+the way to it from a variable (`xs[2]`) or the variable that a watched statement gave it to (`h#3`), and last
+a made-up name (v₁, v₂, ...).
 """
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
-
-from ..engine.names import variable_names, variables
 from ..engine.node import Node
-from ..rules import Operation, losses, products
-from ..watching.calls import calls_among, dropouts
+from ..watching.bundles import Bundle
+from ..watching.calls import Call
+from ..watching.tree import Tree
+from ..watching.variables import callers, reach
+from .constants import array_constants
+from .ownership import Ownership, Way
 from .places import places
 from .text import printable, show, subscript
 
-_Variables: TypeAlias = list[tuple[str, Any]]
-
 _INLINE = 4  # an array constant of up to this many numbers needs no name
-_PURPOSES: dict[tuple[Operation | None, int], str] = {
-    (products.affine, 0): "inputs",
-    (losses.negative_log_likelihood, 1): "targets",
-    (losses.binary_cross_entropy, 1): "targets",
-}
+_LONGEST_PATH = 100
 
 
 class Names:
     """The names in one graph. They depend on the caller's variables, so they are all chosen at once."""
 
-    def __init__(self, nodes: Sequence[Node], given: Mapping[Node, str]) -> None:
+    def __init__(
+        self,
+        nodes: Sequence[Node],
+        given: Mapping[Node, str],
+        calls: Sequence[Call],
+        tree: Tree,
+        by_key: Mapping[Any, Node],
+    ) -> None:
         self.of: dict[Node, str] = {}
         self.constants: dict[str, Any] = {}  # the array constants that have a name
+        self.bundles: dict[str, Bundle] = {}  # the lists that name their nodes
+        self.home: dict[Node, tuple[str, Bundle]] = {}  # the variable or list of each node that has one
         self._taken: set[str] = set()
         self._counters: dict[str, Iterator[int]] = {}
         self._constant_names: dict[int, str] = {}
-        in_reach = list(variables())
+        frames = callers()
+        reaches = [reach(frames), *reversed(tree.reaches)]
+        self.objects = {key: path for each in reversed(reaches) for key, path in each.objects.items()}
+        owners = [Ownership(each.holdings, by_key, nodes[-1]) for each in reaches]
+        ways = [way for owner in owners for way in owner.ways]
+        self.ways = {way.path: way.bundle for way in reversed(ways)}
+        """Every way to these nodes, whether or not it gave them their names."""
 
         self._assign_all({node: given[node] for node in nodes if node in given})
         self._assign_all({node: node.label for node in nodes if node.label != "" and node not in self.of})
-        held = variable_names(nodes, depth=0)
-        leftovers = _leftovers(nodes, held, in_reach)
-        self._assign_free({node: name for node, name in held.items() if node not in leftovers})
+        for owner in owners:
+            self._assign_free(owner.variables)
         self.chosen_by_user = set(self.of)
-        self._name_constants(nodes, in_reach)
+        self._name_constants(array_constants(nodes, calls, tree.root, frames))
 
-        in_network = places(nodes)
+        in_network = places(nodes, calls)
         self._assign_all({node: name for node, name in in_network.items() if node not in self.of})
         self.has_places = not self.chosen_by_user.issuperset(in_network)
-        self._assign_free(leftovers)
-        self._assign_free(variable_names([node for node in nodes if node not in self.of], depth=2))
+        self._settle(ways, only_leaves=True)
+        self._settle_results(tree)
+        self._settle(ways, only_leaves=False)
+        for owner in owners:
+            self._assign_free({node: name for node, name in owner.leftovers.items() if not node.is_parameter})
+        for node, name in self.of.items():
+            if node not in self.home:
+                self.home[node] = name, Bundle((), [node])
         self._assign_free({nodes[-1]: "out"})
-        for node in nodes:
+        made_up = (name for n in count(1) if (name := "v" + subscript(n)) not in self._taken)
+        self.of.update(zip([node for node in nodes if node not in self.of], made_up))
+        self._taken.update(self.of.values())
+
+    @staticmethod
+    def stem(name: str) -> str:
+        """The variable that a name starts with."""
+        return re.split(r"[.\[#]", name)[0]
+
+    def _settle(self, ways: Iterable[Way], only_leaves: bool) -> None:
+        for way in ways:
+            if not (only_leaves and any(node.operation for node in way.bundle.members)):
+                self._move_in(printable(way.path, _LONGEST_PATH), "", way.bundle)
+
+    def _settle_results(self, tree: Tree) -> None:
+        """A caller's name for a result comes before that of the function that made it."""
+        results: list[tuple[str, Bundle]] = []
+        met: set[Node] = set(self.home)
+        for span in tree.root.walk():
+            for name, bundle in span.results.items() if span.kind == "statement" else ():
+                if name[:1] not in ("", "[") and not met.issuperset(bundle.members):
+                    met.update(bundle.members)
+                    results.append((printable(name, _LONGEST_PATH), bundle))
+        runs = Counter(name for name, _ in results)
+        runs_so_far: Counter[str] = Counter()
+        for name, bundle in results:
+            runs_so_far[name] += 1
+            is_its_own = any(self.of.get(node) == name for node in bundle.members)
+            is_free = runs[name] == 1 and name not in self._taken and name not in self.bundles
+            self._move_in(name, "" if is_free or is_its_own else f"#{runs_so_far[name]}", bundle)
+
+    def _move_in(self, name: str, run: str, bundle: Bundle) -> None:
+        """Give this home to those of the bundle's nodes that have none, and a name to those that lack one."""
+        homeless = [(index, node) for index, node in bundle.places() if node not in self.home]
+        if not homeless or name + run in self.bundles or name + run in self.constants:
+            return
+        if not bundle.shape and name + run in self._taken and self.of.get(homeless[0][1]) != name + run:
+            return
+        if bundle.shape:
+            self.bundles[name + run] = bundle
+        for index, node in homeless:
+            self.home[node] = name + run, bundle
             if node not in self.of:
-                self.of[node] = self._numbered("v")
+                self.of[node] = self.claim(name + index + run)
 
     def of_constant(self, array: Any) -> str:
         return self._constant_names.get(id(array)) or show(array)
@@ -86,52 +144,14 @@ class Names:
             if node not in self.of and (name := printable(wish)) not in self._taken:
                 self.of[node] = self.claim(name)
 
-    def _name_constants(self, nodes: Sequence[Node], in_reach: _Variables) -> None:
-        """The graph holds a copy of each array constant, so its variable is known only by equal contents."""
-        arrays = [(name, x) for name, x in in_reach if type(x) is np.ndarray and x.dtype.kind in "biuf"]
+    def _name_constants(self, constants: Iterable[tuple[Any, str, str]]) -> None:
         by_contents: dict[Any, str] = {}
-        for array, purpose in _array_constants(nodes):
-            contents = (array.shape, array.tobytes())
+        for array, variable, purpose in constants:
+            if not variable and array.size <= _INLINE:
+                continue
+            contents = (variable, array.shape, array.tobytes())
             if contents not in by_contents:
-                name = next((name for name, other in arrays if _is_copy(array, other)), "")
-                if not name and array.size <= _INLINE:
-                    continue
-                name = printable(name) or purpose
+                name = printable(variable) or purpose
                 by_contents[contents] = self.claim(name) if name else self._numbered("C")
                 self.constants[by_contents[contents]] = array
             self._constant_names[id(array)] = by_contents[contents]
-
-
-def _leftovers(nodes: Sequence[Node], held: Mapping[Node, str], in_reach: _Variables) -> dict[Node, str]:
-    """The nodes whose variable is only what a loop left behind, each with its best other name.
-
-    After `for x in xs`, x holds the last of xs, and after `for p in model.parameters()`, p holds the last
-    parameter. Either is a leftover if it is the only one of its kind with a variable.
-    """
-    members = set(nodes)
-    defined_at = {name: at for at, (name, _) in reversed(list(enumerate(in_reach)))}
-    parameters = [node for node in nodes if node.is_parameter]
-    leftovers = {}
-    for at, (name, group) in enumerate([("", parameters), *in_reach], -1):
-        if type(group) in (list, tuple) and all(issubclass(type(each), Node) for each in group) and group[1:]:
-            *others, last = group
-            came_later = last in held and last is not nodes[-1] and defined_at[held[last]] > at
-            if came_later and others[-1] in members and held.keys().isdisjoint(others):
-                leftovers[last] = f"{name}[{len(others)}]" if name else held[last]
-    return leftovers
-
-
-def _array_constants(nodes: Sequence[Node]) -> Iterator[tuple[Any, str]]:
-    """Each with a word for what it is, where its place tells."""
-    masked = dropouts(calls_among(nodes))
-    for node in nodes:
-        for position, (source, operand) in enumerate(zip(node.inputs, node.operands)):
-            if source is None and type(operand) is np.ndarray and operand.ndim:
-                yield operand, "mask" if node in masked else _PURPOSES.get((node.operation, position), "")
-
-
-def _is_copy(array: Any, original: Any) -> bool:
-    if array.shape != original.shape:
-        return False
-    with np.errstate(all="ignore"):  # a layer rounds its input to its own type of float
-        return np.array_equal(array, original.astype(array.dtype) if array.dtype.kind == "f" else original)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from ..engine.node import Node
 from ..rules import products
-from ..watching.calls import Call, calls_among, dropouts
+from ..watching.calls import Call, dropouts
 from .text import subscript, superscript
 
 
@@ -32,8 +32,7 @@ class _Unit(NamedTuple):
         return products.split_weighted_sum(self.weighted.inputs)
 
 
-def places(nodes: Sequence[Node]) -> dict[Node, str]:
-    modules = calls_among(nodes)
+def places(nodes: Sequence[Node], modules: Sequence[Call]) -> dict[Node, str]:
     calls = _layer_calls(nodes, modules)
     layers = _layer_numbers(calls)
     runs = Counter(layers)
@@ -53,9 +52,9 @@ def places(nodes: Sequence[Node]) -> dict[Node, str]:
     return names
 
 
-def layer_numbers(nodes: Sequence[Node]) -> dict[Node, int]:
+def layer_numbers(nodes: Sequence[Node], modules: Sequence[Call]) -> dict[Node, int]:
     """For the weighted sum of each neuron or Dense layer, the number that its layer has in names."""
-    calls = _layer_calls(nodes, calls_among(nodes))
+    calls = _layer_calls(nodes, modules)
     return {unit.weighted: layer for units, layer in zip(calls, _layer_numbers(calls)) for unit in units}
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 from functools import cached_property
-from math import isfinite
+from itertools import accumulate
+from math import isclose, isfinite
 from typing import Any, Literal
 
 import numpy as np
@@ -18,6 +19,10 @@ from ..engine.sweep import Edge
 from ..errors import ArgumentError, DataTypeError, ShapeError, UnsupportedError
 from ..rules import OPERATIONS, Kind
 from ..rules.checks import QUIET, all_finite
+from ..watching.calls import calls_among
+from ..watching.foreign import is_foreign
+from ..watching.mirror import Mirror
+from ..watching.tree import Span, Tree
 from .formulas import GRAD, Formula, Formulas, derivative, node_at, with_names
 from .naming import Names
 from .steps import Steps
@@ -33,13 +38,22 @@ class Recording:
     before and after `backward()`, and changes nothing. All but the names are worked out on first use.
     """
 
-    def __init__(self, root: Node, names: Mapping[Node, str] | None = None, grad: Any = None) -> None:
+    def __init__(self, root: Any, names: Mapping[Any, str] | None = None, grad: Any = None) -> None:
+        self._mirror = Mirror(root) if is_foreign(root) else None
+        self.root = root = self.own(root)
         _check(root, names)
-        self.root = root
         self.nodes = ordered(root)
         self.leaves = [node for node in self.nodes if node.operation is None]
         self.operations = [node for node in self.nodes if node.operation is not None]
-        self.names = Names(self.nodes, names or {})
+        self.by_key: Mapping[Any, Node] = (
+            self._mirror.by_key if self._mirror else {node.serial: node for node in self.nodes}
+        )
+        self.calls = calls_among(self.nodes)
+        tree = Tree(self.nodes, self.calls, self.by_key)
+        self.tree = tree.root
+        self.is_watched = any(span.statement for span in self.tree.walk() if self.count_operations(span))
+        given = {self.own(node): name for node, name in (names or {}).items()}
+        self.names = Names(self.nodes, given, self.calls, tree, self.by_key)
         self.seed = _seed(root, grad)
         self.seed_index = len(self.operations)
         # A gradient that was handed in is that of some later result, which needs a name too.
@@ -50,6 +64,17 @@ class Recording:
 
     def __contains__(self, node: object) -> bool:
         return node in self.names.of
+
+    def own(self, node: Any) -> Any:
+        """Our copy of another engine's node. Anything else is given back."""
+        return self._mirror.copy_of(node) if self._mirror and is_foreign(node) else node
+
+    def count_operations(self, span: Span) -> int:
+        return self._operations_before[span.stop] - self._operations_before[span.first]
+
+    @cached_property
+    def _operations_before(self) -> list[int]:
+        return [0, *accumulate(int(node.operation is not None) for node in self.nodes)]
 
     @property
     def steps(self) -> Steps:
@@ -170,6 +195,16 @@ class Recording:
             return plain(self.edges_into[node][-1].total)
         return plain(self.seed if node is self.root else np.zeros_like(self.value(node)))
 
+    @cached_property
+    def reported(self) -> dict[Node, Any]:
+        """Where another engine's `.grad` is not what its own local derivatives give by the chain rule."""
+        theirs = self._mirror.gradients if self._mirror and self.seed is not None else {}
+        rounding = 1e-9 * max(map(size, theirs.values()), default=0)
+        return {node: grad for node, grad in theirs.items() if differ(grad, self.gradient(node), rounding)}
+
+    def shown_gradient(self, node: Node) -> Any:
+        return self.reported[node] if node in self.reported else self.gradient(node)
+
     def local(self, edge: Edge) -> Any:
         """The edge's local derivative: the factor by which it scales the gradient.
 
@@ -208,6 +243,12 @@ class Recording:
         return plain(self._slopes[node][edge.position])
 
 
+def differ(a: Any, b: Any, rounding: float = 1e-12) -> bool:
+    if type(a) is type(b) is float:
+        return not isclose(a, b, rel_tol=1e-5, abs_tol=rounding)
+    return not (np.shape(a) == np.shape(b) and np.allclose(a, b, rtol=1e-4, atol=rounding + 1e-6 * size(b)))
+
+
 def _seed(root: Node, grad: Any) -> Any:
     like = root.result if root.operation else root.current()
     if grad is None:
@@ -231,5 +272,6 @@ def _check(root: Any, names: Any) -> None:
             "This result was computed under no_grad(), so there is no graph to show. "
             "Compute it outside the `with mp.no_grad():` block."
         )
-    if names is not None and not (isinstance(names, Mapping) and all(isinstance(n, Node) for n in names)):
+    are_nodes = isinstance(names, Mapping) and all(isinstance(n, Node) or is_foreign(n) for n in names)
+    if names is not None and not are_nodes:
         raise ArgumentError("names must map each node to its name, as in names={x: 'x', w: 'weight'}.")

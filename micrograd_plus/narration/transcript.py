@@ -11,7 +11,7 @@ from ..engine.node import Node
 from ..rules import products, shape_of
 from .recording import Recording
 from .steps import Clause, Number, Step, joined
-from .text import shape
+from .text import shape, show
 
 LISTED = 16  # inputs or gradients; any more are only counted
 
@@ -46,7 +46,12 @@ def closing(recording: Recording, most: int = LISTED) -> list[Line]:
         _fact(recording.gradient_name(leaf), Number("total", recording.gradient(leaf)))
         for leaf in leaves[:most]
     ]
-    return [heading, *facts, *_rest(len(leaves) - len(facts))]
+    differing = [
+        Line("aside", (f"Your {recording.name(leaf)}.grad holds {show(recording.reported[leaf])}.",))
+        for leaf in leaves[:most]
+        if leaf in recording.reported
+    ]
+    return [heading, *facts, *_rest(len(leaves) - len(facts)), *differing]
 
 
 def heading_before(step: Step) -> list[Line]:

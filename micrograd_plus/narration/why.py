@@ -138,7 +138,7 @@ def _search(recording: Recording, edges: Sequence[Edge], goal: Node, top: int) -
         for edge in outgoing.values():
             counts[edge.source] = counts.get(edge.source, 0) + count
         for trail in _largest(trails.pop(node), kept):
-            for edge, product in _passed_on(recording, outgoing, trail.product):
+            for edge, product in passed_on(recording, outgoing, trail.product):
                 trails.setdefault(edge.source, []).append(_Trail(product, edge, trail))
     return counts.get(goal, 0), _largest(trails.get(goal, []), top)
 
@@ -154,7 +154,7 @@ def _affordable(edges: Sequence[Edge]) -> int:
     return _WORK // sum(_WORK_OF_A_CALL + np.size(edge.upstream) + np.size(edge.share) for edge in edges)
 
 
-def _passed_on(recording: Recording, outgoing: dict[int, Edge], grad: Any) -> list[tuple[Edge, Any]]:
+def passed_on(recording: Recording, outgoing: dict[int, Edge], grad: Any) -> list[tuple[Edge, Any]]:
     """What each of one node's edges makes of `grad`."""
     node = next(iter(outgoing.values())).node
     assert node.operation

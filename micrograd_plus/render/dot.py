@@ -30,7 +30,7 @@ def write_dot(graph: graphviz.Digraph, view: View, numbers: Numbers, phase: str,
         style = ["filled", *["rounded"] * (role != "parameter"), *["dashed"] * look.dashed]
         graph.node(
             box.id,
-            _label(list(_lines(box, numbers, phase, view.is_brief))),
+            _label(list(_lines(box, numbers, phase, view))),
             id=box.id,
             style=",".join(style),
             color=COLOURS[look.colour],
@@ -48,10 +48,10 @@ def write_dot(graph: graphviz.Digraph, view: View, numbers: Numbers, phase: str,
         graph.edge(link.source.id, link.target.id, label, id=link.id, style="dashed" if is_negative else None)
 
 
-def _lines(box: Box, numbers: Numbers, phase: str, is_brief: bool) -> Iterator[str]:
-    yield from (box.title, numbers.subtitle(box))
+def _lines(box: Box, numbers: Numbers, phase: str, view: View) -> Iterator[str]:
+    yield from (box.title, " ".join(box.code.split()), numbers.subtitle(box))
     if box.shows:
-        content = content_for(numbers.every_reading(box, any_step=False, any_number=False), is_brief)
+        content = content_for(numbers.every_reading(box, any_step=False, any_number=False), view)
         yield from content.as_text(numbers.for_a_still(box, numbers.progress(box, numbers.end_of(phase))))
     yield numbers.footer(box)
 

@@ -1,6 +1,9 @@
 """`draw`: a picture of a graph, as a file or as a `graphviz.Digraph` that needs no Graphviz installed."""
 
 import base64
+import re
+from collections.abc import Mapping, Sequence
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -11,36 +14,61 @@ from ..engine.node import Node
 from ..errors import ArgumentError
 from ..files import StrPath, write_file
 from ..narration.folding import Folder, has_gradients, refuse_if_too_large
-from ..narration.recording import Recording
+from ..narration.folding.code import find_call
+from ..narration.recording import Recording, differ
+from ..narration.text import show
 from ..narration.why import Why
+from ..watching.tracing import unwatched
 from .dot import write_dot
 from .formats import WRITERS
+from .pictures.boxes import WRONG
 from .pictures.engines import NoGraphvizError, run_graphviz
 from .pictures.fitting import legible
+from .pictures.fonts import shortened
 from .pictures.numbers import Numbers
 from .pictures.paths import caption_of, paths_scene
 from .pictures.shapes import Scene
 from .pictures.sheet import Sheet
+from .pictures.theme import LARGE
 
 PHASES = ("forward", "backward", "both")
 _SUFFIXES = (".svg", ".png", ".pdf", ".dot")
 
 
-def draw(root: Node, path: StrPath | None = None, phase: str = "both", detail: str = "auto") -> "Drawing":
+def draw(
+    root: Any,
+    path: StrPath | None = None,
+    phase: str = "both",
+    detail: str = "auto",
+    inside: str | None = None,
+    turn: int | Sequence[int] = (),
+) -> "Drawing":
     """Draw the graph that computed `root`, with values, gradients and local derivatives. No `.grad` changes.
 
     `path` ends in .svg, .png, .pdf or .dot. `phase` is "forward", "backward" or "both". `detail` is "op",
-    "neuron", "layer" or "model"; "auto" picks the finest of those that is legible on a screen.
+    "code", "neuron", "layer" or "model"; "auto" picks the finest of those that is legible on a screen.
+
+    For a graph made under `watch`, "code" gives each statement a box. `inside` names a function or a class,
+    to draw its last call ("attend#2" is its second). `turn` picks the turn of a loop, or one for each loop.
     """
-    if detail == "op" and isinstance(root, Node):
+    if detail == "op" and isinstance(root, Node) and inside is None:
         refuse_if_too_large(root)
-    with garbage_left():  # not as a decorator, whose variables would be taken for the caller's
-        return draw_recording(Recording(root), path, phase, detail)
+    turns = tuple(turn) if isinstance(turn, (list, tuple)) else (turn,)
+    if not all(isinstance(each, Integral) for each in turns):
+        raise ArgumentError(f"turn counts from 1, as in turn=3 or turn=(3, 1), but got {turn!r}.")
+    with garbage_left(), unwatched():  # not as decorators, whose variables would be taken for the caller's
+        recording = Recording(root)
+        span = None if inside is None else find_call(recording, inside)
+        return draw_recording(recording, path, phase, detail, Folder(recording, span=span, turns=turns))
 
 
 @garbage_left()
 def draw_recording(
-    recording: Recording, path: StrPath | None = None, phase: str = "both", detail: str = "auto"
+    recording: Recording,
+    path: StrPath | None = None,
+    phase: str = "both",
+    detail: str = "auto",
+    folder: Folder | None = None,
 ) -> "Drawing":
     if phase not in PHASES:
         raise ArgumentError(f"phase must be forward, backward or both, but got {phase!r}.")
@@ -51,11 +79,15 @@ def draw_recording(
         notes.append("The result is an array, so it has no one gradient. To see gradients, draw its sum().")
     # A forward picture leaves room for the gradients, so that all phases share one layout.
     has_backward = phase != "forward" or has_gradients(recording)
+    if has_backward and recording.reported:
+        notes.append(
+            "Each grad is your engine's. Where its local derivatives give another, that is under it."
+        )
     drawing = Drawing()
     try:
-        picture = legible(recording, detail, has_backward=has_backward)
+        picture = legible(recording, detail, has_backward=has_backward, folder=folder)
     except NoGraphvizError:  # DOT needs no layout. Any other format will say what to install.
-        view = Folder(recording).view(detail)
+        view = (folder or Folder(recording)).view(detail)
         write_dot(drawing, view, Numbers(recording, view, has_backward), phase, notes)
     else:
         write_dot(drawing, picture.view, picture.numbers, phase, notes)
@@ -74,6 +106,38 @@ def draw_why(recording: Recording, why: Why, path: StrPath | None = None) -> "Dr
     lines = [text if isinstance(text, str) else "  ".join(text) for text, _ in caption_of(why)]
     write_dot(drawing, picture.view, picture.numbers, "backward", lines)
     drawing.show_as(scene)
+    if path is not None:
+        drawing.write(path)
+    return drawing
+
+
+def draw_comparison(
+    recording: Recording,
+    theirs: Mapping[Node, float],
+    edge: tuple[Node, int] | None,
+    title: str,
+    caption: str,
+    path: StrPath | None = None,
+    of: str = "grad",
+) -> "Drawing":
+    """Draw someone's gradients, or with `of="value"` their values, under the true ones.
+
+    `edge` is a node and the position of one of its inputs. It is lit, or else the boxes that differ are.
+    """
+    _check_suffix(path)
+    true = recording.gradient if of == "grad" else recording.value
+    wrong = {node for node, figure in theirs.items() if differ(figure, true(node))}
+    remarks = {node: f"{WRONG * (node in wrong)} yours {show(x)}".strip() for node, x in theirs.items()}
+    lines = [(line, "ink") for line in re.split(r"\n|(?<=\.) (?=[A-Z])", caption) if line]
+    picture = legible(recording, caption_height=110 + 27 * len(lines), remarks=remarks)
+    lit = {edge[0].inputs[edge[1]]} if edge else wrong
+    strengths = {box.id: float(not lit.isdisjoint(box.nodes)) for box in picture.view.boxes}
+    strengths |= {link.id: 2.0 for link in picture.view.links if edge in link.edges}
+    sheet = Sheet(picture, "both", [[*lines, (title, "ink")]])
+    heading = sheet.heading(shortened(title, sheet.width - 60, LARGE, bold=True), "grad")
+    drawing = Drawing()
+    write_dot(drawing, picture.view, picture.numbers, "both", [title, caption])
+    drawing.show_as(sheet.scene(picture.picked_out(strengths, fades=False), heading, lines))
     if path is not None:
         drawing.write(path)
     return drawing
@@ -121,6 +185,22 @@ class Drawing(graphviz.Digraph):  # type: ignore[misc]
         _check_suffix(path)
         format = Path(path).suffix.lower()[1:]
         write_file(path, self.source.encode() if format == "dot" else self._made(format))
+
+    def save(
+        self,
+        filename: StrPath | None = None,
+        directory: StrPath | None = None,
+        *,
+        skip_existing: bool = False,
+    ) -> str:
+        """Digraph's own, but a failed write leaves the old file whole."""
+        if filename is not None:
+            self.filename = filename
+        if directory is not None:
+            self.directory = directory
+        if not (skip_existing and Path(self.filepath).exists()):
+            write_file(self.filepath, self.source.encode(self.encoding))
+        return str(self.filepath)
 
     # These three are all that graphviz.Digraph calls to run Graphviz.
 

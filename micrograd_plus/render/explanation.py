@@ -14,9 +14,11 @@ from ..engine.node import Node
 from ..errors import ArgumentError
 from ..files import StrPath, write_file
 from ..narration import why
+from ..narration.outline import outline
 from ..narration.recording import Recording
 from ..narration.steps import Steps
 from ..narration.transcript import plain_lines
+from ..watching.tracing import unwatched
 from .worksheet import worksheet
 
 if TYPE_CHECKING:
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
 _REPR_LINES = 200
 
 
-def explain(root: Node, names: Mapping[Node, str] | None = None, grad: Any = None) -> Explanation:
+def explain(root: Any, names: Mapping[Any, str] | None = None, grad: Any = None) -> Explanation:
     """Explain how `root` was computed, and how its gradient flows back. No `.grad` is read or changed.
 
     `names` overrides what nodes are called. `grad` is the gradient to start from, which a `root` of several
@@ -35,7 +37,7 @@ def explain(root: Node, names: Mapping[Node, str] | None = None, grad: Any = Non
     >>> explain(3 * Value(2.0, label="x")).steps[-1].text
     'out = 3 · x, so ∂out/∂x = 3; ∂out/∂x += 1 × 3 = 3 (0 → 3)'
     """
-    with garbage_left():
+    with garbage_left(), unwatched():
         return Explanation(Recording(root, names, grad))
 
 
@@ -52,7 +54,13 @@ class Explanation:
 
     def why(self, node: Node | str, top: int = 10) -> Why:
         """The `top` largest paths that make up a node's gradient and, if it is zero or tiny, the cause."""
-        return Why(self.recording, self._find(node) if isinstance(node, str) else node, top)
+        return Why(
+            self.recording, self._find(node) if isinstance(node, str) else self.recording.own(node), top
+        )
+
+    def outline(self) -> str:
+        """The program that `watch` saw: each statement once, with its repeats, shape and largest gradient."""
+        return outline(self.recording)
 
     def show(self, pause: bool = True) -> bool:
         """Narrate in the terminal, a step on each key press. Return False if the reader quit."""

@@ -58,7 +58,7 @@ class _Slide(Artist):
 
     def _paint(self, renderer: Any, parts: Iterable[Part]) -> None:
         for part in parts:
-            for shape in part.shapes:
+            for shape in part.plain_shapes():
                 context = renderer.new_gc()
                 if isinstance(shape, Text):
                     context.set_foreground(to_rgba(COLOURS[shape.colour], part.opacity))

@@ -37,6 +37,7 @@ class Call:
     nodes: Sequence[Node]  # what was made while it ran, oldest first
     outputs: dict[int, Node] = field(default_factory=dict)  # by position. A loss may have left some out.
     given: Sequence[int] = ()  # the serials of the parameters among its arguments
+    interval: tuple[int, int] = (0, 0)  # of serials
     layer: Call | None = None  # a neuron's
     position: int = 0  # in that layer
 
@@ -99,14 +100,28 @@ def calls_among(nodes: Sequence[Node]) -> list[Call]:
         found = {at: by_serial[serial] for at, serial in enumerate(outputs) if serial in by_serial}
         found = {at: node for at, node in found.items() if node.serial > since and node.operation}
         activation = description.activation if found else ""  # or else it is not in this graph
-        call = Call(description.level, description.title, activation, made(since, until), found, given)
+        call = Call(
+            description.level, description.title, activation, made(since, until), found, given, (since, until)
+        )
         calls.append(call)
         layers = [layer for layer in layers if layer[1] > since]
         if description.has_plain_neurons:
             for at, (before, serial) in enumerate(zip([since, *outputs], outputs)):
                 if own := made(before + 1, serial + 1):
                     output = {0: found[at]} if at in found else {}
-                    calls.append(Call("neuron", "Neuron", call.activation, own, output, (), call, at))
+                    calls.append(
+                        Call(
+                            "neuron",
+                            "Neuron",
+                            call.activation,
+                            own,
+                            output,
+                            (),
+                            (before + 1, serial + 1),
+                            call,
+                            at,
+                        )
+                    )
         elif call.level == "layer":
             layers.append((call, until, outputs, []))
         elif call.level == "neuron" and layers:

@@ -101,7 +101,7 @@ def test_a_layer_whose_logits_the_loss_reads_is_still_a_layer():
     model = nn.Sequential([nn.Dense(3, "relu"), nn.Dense(2, "softmax")], seed=0)
     recording = Recording(cross_entropy(model(np.ones((4, 2))), [0, 1, 1, 0]))
     assert recording.name(model.layers[1].weight) == "W⁽²⁾"
-    layers = layer_numbers(recording.nodes)
+    layers = layer_numbers(recording.nodes, recording.calls)
     assert {recording.name(node): layer for node, layer in layers.items()} == {"z⁽¹⁾": 1, "z⁽²⁾": 2}
 
 

@@ -83,7 +83,7 @@ def shorten(partition: Partition, budget: Budget, is_named: IsNamed) -> bool:
         return box.is_leaf or (box.role == "more" and not partition.sources[box])
 
     def interest(box: Box) -> int:
-        return 0 if is_spared(box) else 100 if box.call else any(map(is_named, box.shows))
+        return 0 if is_spared(box) else 100 if box.call or box.span else any(map(is_named, box.shows))
 
     before = [0, *accumulate(sum(map(interest, column)) for column in columns)]
     start = min(
@@ -92,11 +92,16 @@ def shorten(partition: Partition, budget: Budget, is_named: IsNamed) -> bool:
     )
     stretch = [box for column in columns[start : start + length] for box in column if not is_spared(box)]
     operations = counted(count_operations(stretch), "operation")
-    is_layers = all(box.role == "layer" for box in stretch)
-    title = counted(len(stretch), "more layer") if is_layers else operations.replace(" ", " more ")
-    partition.merge([(stretch, Box("more", [], partition.outlet(stretch), title))])
+    title = operations.replace(" ", " more ")
+    if all(box.role == "layer" for box in stretch):
+        title = counted(len(stretch), "more layer")
+    statements = [box.title for box in stretch if box.span]
+    if statements:
+        title = counted(len(statements), "more statement")
+    merged = Box("more", [], partition.outlet(stretch), title, code=", ".join(dict.fromkeys(statements)))
+    partition.merge([(stretch, merged)])
     partition.notes.append(f"A stretch of {operations} is left out.")
-    return any(box.call for box in stretch)
+    return any(box.call or box.span for box in stretch)
 
 
 def narrow(partition: Partition, budget: Budget, is_named: IsNamed) -> None:
@@ -132,6 +137,6 @@ def _more_of(boxes: Sequence[Box]) -> str:
     roles = {box.role for box in boxes}
     if roles <= {"input", "parameter", "outside", "data"}:
         return counted(len(boxes), "more parameter" if roles == {"parameter"} else "more input")
-    if len(roles) == 1 and roles <= {"neuron", "layer", "model", "sum", "operation"}:
+    if len(roles) == 1 and roles <= {"neuron", "layer", "model", "sum", "operation", "statement", "call"}:
         return counted(len(boxes), f"more {boxes[0].role}")
     return f"{len(boxes):,} more"

@@ -7,9 +7,11 @@ import numpy as np
 
 from ...engine.node import Node
 from ...errors import ArgumentError, LimitError, MicrogradError
+from ...watching.tree import Span
 from ..recording import Recording
 from . import batches, elision, titles
 from .caching import once_per_recording
+from .code import HOW_TO_WATCH, CodeFolder
 from .matrices import spread_layers
 from .modules import by_module, calls_in
 from .neurons import Network
@@ -43,10 +45,14 @@ def refuse_if_too_large(root: Node) -> None:
         found += [source for source in dict.fromkeys(sources) if source not in seen]
         seen.update(sources)
         if len(found) > MOST_BOXES or links > MOST_LINKS:
-            raise LimitError(
-                f'detail="op" draws a box for every operation, up to {MOST_BOXES:,} boxes and {MOST_LINKS:,} '
-                'arrows, and this graph has more. Use detail="auto" to fold it, or draw a part of it.'
-            )
+            raise _too_large()
+
+
+def _too_large() -> LimitError:
+    return LimitError(
+        f'detail="op" draws a box for every operation, up to {MOST_BOXES:,} boxes and {MOST_LINKS:,} '
+        'arrows, and this graph has more. Use detail="auto" to fold it, or draw a part of it.'
+    )
 
 
 @once_per_recording
@@ -56,6 +62,11 @@ def has_gradients(recording: Recording) -> bool:
         return recording.edges is not None
     except MicrogradError:
         return False
+
+
+def _shrinking(large: Budget, small: Budget) -> list[Budget]:
+    """A program should lose as few of its statements as it can."""
+    return [Budget(columns, small.rows) for columns in range(large.columns, small.columns, -6)]
 
 
 class Folder:
@@ -68,8 +79,21 @@ class Folder:
         details: Sequence[str] = DETAILS,
         outside: Sequence[Node] = (),
         is_wanted: Callable[[Node], bool] | None = None,
+        span: Span | None = None,
+        turns: Sequence[int] = (),
     ) -> None:
-        """Where something must be left out, `is_wanted` says what to keep: by default, what has a name."""
+        """Where something must be left out, `is_wanted` says what to keep: by default, what has a name.
+
+        `span` is a call to show the inside of, and `turns` picks a turn of each of its loops.
+        """
+        if span:
+            part = [node for node in recording.nodes[span.first : span.stop] if node.operation]
+            members = set(part)
+            read = dict.fromkeys(source for node in part for source in node.inputs)
+            given = [source for source in read if source is not None and source not in members]
+            part += [source for source in given if source.operation is None]
+            outside = [source for source in given if source.operation]
+        self._span, self._turns, self._is_whole = span, turns, part is None
         self._recording = recording
         self._calls = calls_in(recording)
         self._details = details
@@ -94,16 +118,32 @@ class Folder:
 
     def views(self, detail: str, unfolded: Budget, budgets: Sequence[Budget]) -> Iterator[View]:
         """Views from the finest to the coarsest, for a caller that takes the first that is small enough."""
-        if detail != "auto" and detail not in DETAILS:
-            raise ArgumentError(f"detail must be auto, op, neuron, layer or model, but got {detail!r}.")
+        if detail not in ("auto", "code", *DETAILS):
+            raise ArgumentError(f"detail must be auto, op, code, neuron, layer or model, but got {detail!r}.")
+        is_watched = self._recording.is_watched
+        if (detail == "code" or self._turns) and not is_watched:
+            raise ArgumentError(f"Nothing says which statements made this graph. {HOW_TO_WATCH}")
+        if self._turns and detail not in ("auto", "code"):
+            raise ArgumentError(
+                f'turn picks a turn of a loop, and only detail="code" has loops, not {detail!r}.'
+            )
+        if detail == "code" or (detail == "auto" and (self._turns or (self._span and self._span.function))):
+            yield from self._by_code(detail, unfolded, budgets)
+            return
         if detail == "op":
-            refuse_if_too_large(self._recording.root)
+            if self._span is None:
+                refuse_if_too_large(self._recording.root)
+            elif len(self._nodes) > MOST_BOXES:
+                raise _too_large()
             yield self._whole(self._partition("op"))
             return
         if detail == "auto" and len(self._nodes) + len(self._outside) <= unfolded.columns * unfolded.rows:
             partition = self._partition("op")
             if elision.fits(partition, unfolded):
                 yield self._whole(partition)
+        if is_watched and self._is_whole and (detail == "auto" or not self.has_modules):
+            yield from self._by_code(detail, unfolded, budgets)
+            return
         levels = (self._levels if detail == "auto" else [detail]) if self.has_modules else ["op"]
         coarsest = levels[0]
         for level in levels if len(levels) > 1 else ():
@@ -118,6 +158,21 @@ class Folder:
                 yield view
         for budget in budgets:
             yield self._folded(coarsest, budget)[0]
+
+    def _by_code(self, detail: str, unfolded: Budget, budgets: Sequence[Budget]) -> Iterator[View]:
+        span = self._span or self._recording.tree
+        for budget in dict.fromkeys([unfolded, *_shrinking(unfolded, budgets[0]), *budgets]):
+            folder = CodeFolder(
+                self._recording, span, self._turns, to_operations=detail != "code" or bool(self._span)
+            )
+            partition = folder.partition()
+            elision.fold_sums(partition, self._is_wanted)
+            elision.shorten(partition, budget, self._is_wanted)
+            elision.narrow(partition, budget, self._is_wanted)
+            partition.columns()
+            view = View("code", partition.boxes, partition.links(), partition.notes, is_brief=True)
+            self._finish(view)
+            yield view
 
     def _partition(self, detail: str) -> Partition:
         return by_module(self._nodes, self._calls, detail, self._outside)
@@ -149,6 +204,9 @@ class Folder:
                 titles.name_module(box, self._calls)
         folded_to = [f"Folded to {detail}s."] if any(box.call for box in partition.boxes) else []
         view = View(detail, partition.boxes, links, folded_to + partition.notes)
+        is_cut = any(box.role == "more" for box in view.boxes)
+        if is_cut and self._is_whole and not folded_to and not self._recording.is_watched:
+            view.notes.append(HOW_TO_WATCH)
         if detail == "neuron":
             spread_layers(self._recording, view, budget.rows)
         self._finish(view)

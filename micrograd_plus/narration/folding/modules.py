@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ...engine.node import Node
 from ...rules import products
-from ...watching.calls import Call, Level, calls_among
+from ...watching.calls import Call, Level
 from ..places import inputs_of, layer_numbers, weighted_sum_in
 from ..recording import Recording
 from .caching import once_per_recording
@@ -24,9 +24,8 @@ _STAND_INS: dict[str, tuple[Level, ...]] = {
 class Calls:
     """The module calls in a graph, and which nodes each one made."""
 
-    def __init__(self, nodes: Sequence[Node]) -> None:
-        self._nodes = nodes
-        calls = calls_among(nodes)
+    def __init__(self, nodes: Sequence[Node], calls: Sequence[Call]) -> None:
+        self._nodes, self._calls = nodes, calls
         self.made_by = {
             level: _owners(call for call in reversed(calls) if call.level == level)
             for level in _STAND_INS["model"]
@@ -96,7 +95,9 @@ class Calls:
     def _numbers(self) -> dict[Call, int]:
         layer_of = self.made_by["layer"]
         return {
-            layer_of[node]: number for node, number in layer_numbers(self._nodes).items() if node in layer_of
+            layer_of[node]: number
+            for node, number in layer_numbers(self._nodes, self._calls).items()
+            if node in layer_of
         }
 
 
@@ -107,7 +108,7 @@ def _owners(calls: Iterable[Call]) -> dict[Node, Call]:
 
 @once_per_recording
 def calls_in(recording: Recording) -> Calls:
-    return Calls(recording.nodes)
+    return Calls(recording.nodes, recording.calls)
 
 
 def is_parameter(source: Node | None) -> bool:

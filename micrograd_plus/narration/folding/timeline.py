@@ -28,7 +28,6 @@ class Timeline:
             for pair in link.edges:
                 self._carriers.setdefault(pair, []).append(link)
 
-        shown = [node for box in view.boxes for node in box.shows]
         has_backward = has_backward and recording.seed is not None
         self._step_of, self._steps_into = _backward_steps(recording) if has_backward else ({}, {})
         self._link_steps = {  # the last step to cross each link
@@ -36,8 +35,11 @@ class Timeline:
             for link in view.links
             if (crossings := [self._step_of[pair] for pair in link.edges if pair in self._step_of])
         }
-        steps = {*map(recording.forward_index, shown), *self._link_steps.values()}
-        steps.update(step for node in shown for step in self.grad_steps(node)[-1:])
+        steps = set(self._link_steps.values())
+        for box in view.boxes:
+            values = list(map(recording.forward_index, box.shows))
+            grads = [step for node in box.shows for step in self.grad_steps(node)[-1:]]
+            steps.update([max(values), max(grads, default=-1)] if box.bundle else values + grads)
         self.steps = sorted(steps - {-1})
         """The steps that this view shows: those that finish a number in a box, or a link."""
 

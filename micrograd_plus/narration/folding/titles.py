@@ -29,6 +29,8 @@ def name_module(box: Box, calls: Calls) -> None:
 
 def name(box: Box, recording: Recording) -> None:
     """Name the node that a box shows, so that the formulas of later boxes can be followed."""
+    if box.span or box.bundle or (box.is_leaf and box.title):
+        return
     if len(box.shows) != 1 or box.element is not None:
         box.title = box.title or ", ".join(map(recording.name, box.shows))
         return

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ...engine.node import Node
+from ...watching.bundles import Bundle
 from ...watching.calls import Call
+from ...watching.tree import Span
 
 Role = Literal[
     "input",
@@ -14,6 +17,8 @@ Role = Literal[
     "data",  # a plain number given to a network: no node, and so no gradient
     "operation",
     "sum",  # a run of additions
+    "statement",
+    "call",  # of one of the user's functions, or a statement that makes one
     "neuron",
     "layer",
     "model",
@@ -41,6 +46,10 @@ class Box:
     title: str = ""
     subtitle: str = ""
     call: Call | None = None  # the call of a module that it folds
+    span: Span | None = None  # the statement or call of a watched program that it folds
+    code: str = ""  # what that computes, as it was typed
+    bundle: Bundle | None = None  # how the nodes that it shows make one array
+    runs: Sequence[Sequence[Node]] = ()  # the results of each turn that it leaves out
     group: Group | None = None
     element: tuple[int, ...] | None = None  # which number of an array, for one neuron of a matrix layer
     bias: Node | None = None
@@ -49,13 +58,16 @@ class Box:
     column: int = 0
     id: str = ""
 
+    def show(self, bundle: Bundle) -> None:
+        self.shows, self.bundle = tuple(bundle.members), bundle if bundle.shape else None
+
     @property
     def is_folded(self) -> bool:
-        return len(self.nodes) > 1 or (self.role == "more" and bool(self.nodes))
+        return (len(self.nodes) > 1 and not self.is_leaf) or (self.role == "more" and bool(self.nodes))
 
     def shows_only(self, node: Node | None) -> bool:
         """Whether its value is that of `node`, whole."""
-        return len(self.shows) == 1 and self.shows[0] is node and self.element is None
+        return len(self.shows) == 1 and self.shows[0] is node and self.element is None and not self.bundle
 
     @property
     def is_leaf(self) -> bool:
@@ -102,7 +114,8 @@ class View:
     boxes: list[Box]  # each after the boxes that feed it
     links: list[Link]
     notes: list[str]  # what was folded or left out
-    is_brief: bool = False  # each array shows only the range of its numbers
+    is_brief: bool = False  # arrays are small heat maps, with no digits in their cells
+    is_terse: bool = False  # a box has only its name, the start of its code and its gradient
 
     @property
     def groups(self) -> list[Group]:

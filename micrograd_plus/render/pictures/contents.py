@@ -1,4 +1,4 @@
-"""The numbers inside a box: one value and its gradient, a table, a pair of grids, or a summary."""
+"""The numbers inside a box: one value and its gradient, a table, a pair of grids, or heat maps."""
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
@@ -6,14 +6,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ...narration.folding import View
 from ...narration.folding.neurons import ends
 from ...narration.text import NEARLY_ZERO, mean, number, span
 from .fonts import text_width
+from .heat import HeatMap
 from .shapes import Card, Pen, Rect, Shape, Text
 from .theme import NORMAL, SMALL
 
 _LINE, _CELL = 22, 20
-_TABLE_ROWS, _GRID = 8, (6, 5)
+_TABLE_ROWS, _BRIEF_ROWS, _GRID = 8, 3, (6, 5)
 
 
 class Reading(NamedTuple):
@@ -33,8 +35,8 @@ class Reading(NamedTuple):
         """Whether one element, or else the whole, is nothing but rounding error."""
         if self.is_residue is None:
             return False
-        marked = np.asarray(self.is_residue)[place]
-        return bool(marked.any() and (marked == (np.asarray(self.numbers)[place] != 0)).all())
+        marked = np.asarray(self.is_residue)[place] == 1
+        return bool(marked.any() and (marked == (np.abs(self.numbers)[place] > 0)).all())
 
 
 class Content:
@@ -55,18 +57,22 @@ class Content:
         ]
 
 
-def content_for(readings: Sequence[Reading], is_brief: bool) -> Content:
+def content_for(readings: Sequence[Reading], view: View) -> Content:
     """`readings` starts with the value."""
     shape = np.shape(readings[0].numbers)
     if not shape:
         return Single(readings)
-    if is_brief:
-        return Span(readings)
+    if view.is_terse:
+        return Strip(readings)
+    is_brief = view.is_brief
+    has_gaps = isinstance(readings[0].numbers, np.ndarray) and np.isnan(readings[0].numbers).any()
+    if has_gaps or (is_brief and (len(shape) > 1 or not 0 < shape[0] <= _BRIEF_ROWS)):
+        return Heat(readings, is_brief)
     if isinstance(readings[0].numbers, list) or (len(shape) == 1 and 0 < shape[0] <= _TABLE_ROWS):
         return Table(readings)
     if len(shape) == 2 and 0 < shape[0] <= _GRID[0] and 0 < shape[1] <= _GRID[1]:
         return Grids(readings)
-    return Summary(readings)
+    return Heat(readings, is_brief)
 
 
 class Single(Content):
@@ -74,12 +80,8 @@ class Single(Content):
         self.width = max(text_width(text, NORMAL) for text in ["grad ?", *map(self.text, readings)])
         self.height = 2 * _LINE
 
-    @staticmethod
-    def figure(numbers: Any) -> str:
-        return number(numbers)
-
     def text(self, reading: Reading) -> str:
-        figure = "?" if reading.numbers is None else self.figure(reading.numbers)
+        figure = "?" if reading.numbers is None else number(reading.numbers)
         figure = NEARLY_ZERO if reading.is_nearly_zero() else figure
         return figure if reading.kind == "value" else f"grad {figure}{' + …' * reading.is_partial}"
 
@@ -90,14 +92,6 @@ class Single(Content):
             yield Text(
                 reading.kind, area.cx, y, self.text(reading), NORMAL, colour, id=f"{name}-{reading.kind}"
             )
-
-
-class Span(Single):
-    """An array in as little room as one number takes."""
-
-    @staticmethod
-    def figure(numbers: Any) -> str:
-        return span(numbers)
 
 
 class Table(Content):
@@ -143,50 +137,78 @@ class Grids(Content):
                 yield from _cell(f"{name}-{reading.kind}-{place}", reading, (row, column), largest, cell)
 
 
-class Summary(Content):
-    """A large array: a histogram of its numbers, with their range and mean."""
+class Heat(Content):
+    """An array and its gradient as heat maps, each with the range of its numbers."""
 
-    _BARS, _TALL = 24, 22
+    _LEAST_WIDTH, _TEXT = 150, 18
 
-    def __init__(self, readings: Sequence[Reading]) -> None:
-        self.width = max(text_width(line, SMALL) for reading in readings for line in self.lines(reading))
-        self.height = 2 * (self._TALL + 2 * _CELL) + 8
+    def __init__(self, readings: Sequence[Reading], is_brief: bool) -> None:
+        self._is_brief = is_brief
+        shape = np.shape(readings[0].numbers)
+        texts = [line for reading in readings for line in self._lines(reading)]
+        self.width = max(self._LEAST_WIDTH, *(text_width(text, SMALL) for text in texts))
+        # Two squarish maps stand side by side, and long ones each above its own numbers.
+        self._is_paired = len(shape) == 2 and shape[0] > 2 and shape[1] < 4 * shape[0]
+        width = self.width / 2 - 3 if self._is_paired else self.width
+        self._map = HeatMap(tuple(size or 1 for size in shape), width)
+        self._words = self._TEXT * (1 if is_brief else 2) + 3
+        maps = (self._map.height + 2) * (1 if self._is_paired else 2)
+        self.height = maps + 2 * self._words + self._TEXT * bool(self._map.caption)
 
-    @staticmethod
-    def lines(reading: Reading) -> list[str]:
+    def _lines(self, reading: Reading) -> list[str]:
         array, start = reading.numbers, "" if reading.kind == "value" else f"{reading.heading} "
         if array is None:
             return [start + "?"]
         if reading.is_nearly_zero():
             return [start + NEARLY_ZERO]
-        if not array.size or array.min() == array.max():
+        array = np.asarray(array)
+        array = array[~np.isnan(array)]
+        if self._is_brief or not array.size or array.min() == array.max():
             return [start + span(array)]
         return [f"{start}mean {mean(array)}", span(array)]
 
     def paint(self, name: str, readings: Sequence[Reading], area: Rect) -> Iterator[Shape]:
-        for reading, top in zip(readings, (area.y + 2, area.cy + 4)):
-            floor, width = top + self._TALL, area.w / self._BARS
-            yield Card("axis", Rect(area.x, floor, area.w, 1), 0, Pen(fill="faint"))
-            for place, share in enumerate(self._histogram(reading.numbers)):
-                if share:
-                    tall = max(1.5, share * self._TALL)
-                    bar = Rect(area.x + place * width, floor - tall, width - 1, tall)
-                    yield Card("bar", bar, 1, Pen(fill=reading.colour, opacity=0.55))
-            colour = "unknown" if reading.numbers is None else reading.colour
-            for row, line in enumerate(self.lines(reading)):
-                y = floor + 12 + row * (_CELL - 2)
-                yield Text(f"{reading.kind} summary", area.cx, y, line, SMALL, colour)
+        y = area.y + 2
+        for at, reading in enumerate(readings):
+            array = reading.numbers
+            is_blank = array is None or reading.is_nearly_zero() or not np.size(array)
+            place = Rect(area.x, y, area.w, 0)
+            if self._is_paired:
+                place = Rect(area.x + at * area.w / 2, area.y + 2, area.w / 2, 0)
+            yield from self._map.paint(None if is_blank else array, reading.colour, place)
+            y += 0 if self._is_paired and at else self._map.height + 2
+            colour = "unknown" if array is None else reading.colour
+            for row, line in enumerate(self._lines(reading)):
+                yield Text(
+                    f"{reading.kind} summary", area.cx, y + self._TEXT * (row + 0.5), line, SMALL, colour
+                )
+            y += self._words
+        if self._map.caption:
+            yield Text("label", area.cx, y + self._TEXT / 2 - 2, self._map.caption, SMALL, "muted")
 
-    def _histogram(self, array: Any) -> Any:
-        finite = (
-            np.empty(0) if array is None else array[np.isfinite(array)].astype(float) / 2
-        )  # halved: no overflow
-        if not finite.size:
-            return []
-        low, span = finite.min(), np.ptp(finite)
-        places = (finite - low) / span if span else np.full(finite.shape, 0.5)
-        counts = np.histogram(places, self._BARS, (0, 1))[0]
-        return counts / counts.max()
+
+class Strip(Content):
+    """An array in the least room: its gradient as one strip, and the largest of it."""
+
+    def __init__(self, readings: Sequence[Reading]) -> None:
+        self.width = max(
+            110, *(text_width(self._line(reading), SMALL) for reading in readings[1:] or readings)
+        )
+        self._map = HeatMap((np.size(readings[0].numbers) or 1,), self.width)
+        self.height = self._map.height + _CELL
+
+    @staticmethod
+    def _line(grad: Reading) -> str:
+        if grad.numbers is None or grad.is_nearly_zero():
+            return f"grad {'?' if grad.numbers is None else NEARLY_ZERO}"
+        return f"|grad| ≤ {number(float(np.nanmax(np.abs(grad.numbers), initial=0)))}"
+
+    def paint(self, name: str, readings: Sequence[Reading], area: Rect) -> Iterator[Shape]:
+        grad = readings[1]
+        is_blank = grad.numbers is None or grad.is_nearly_zero() or not np.size(grad.numbers)
+        yield from self._map.paint(None if is_blank else grad.numbers, "grad", area.moved(0, 2))
+        colour = "unknown" if grad.numbers is None else "grad"
+        yield Text("grad summary", area.cx, area.bottom - 7, self._line(grad), SMALL, colour)
 
 
 def _heading_width(readings: Sequence[Reading]) -> float:

@@ -1,8 +1,9 @@
 """Finds the most detailed picture whose text is still legible when it is fitted to a screen."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from ...engine.node import Node
 from ...narration.folding import Budget, Folder, View
 from ...narration.recording import Recording
 from ...rules import shape_of
@@ -12,7 +13,7 @@ from .theme import LEGIBLE, fitted_text_size
 
 _WHOLE = Budget(30, 14)  # no graph larger than this is legible unfolded, however it is wrapped
 _BUDGETS = [Budget(*size) for size in [(12, 8), (12, 6), (10, 5), (8, 5), (9, 3), (6, 4), (6, 3), (4, 3)]]
-_BRIEF = "Each array shows only the range of its numbers."
+_BRIEF = "Arrays are shown as heat maps, with the range of their numbers."
 _MOST_ROWS = 4
 _COMFORTABLE = 20  # pixels. With less, the text gets too small in the column of a notebook or a page.
 
@@ -24,9 +25,16 @@ def legible(
     has_backward: bool = True,
     caption_height: float = 0,
     folder: Folder | None = None,
+    remarks: Mapping[Node, str] | None = None,
 ) -> Picture:
+    tried = set()
     for view in _views(folder or Folder(recording), detail):
-        picture = Picture(recording, view, room, has_backward)
+        if (
+            outline := (view.is_brief, view.is_terse, *((box.title, box.column) for box in view.boxes))
+        ) in tried:
+            continue  # a smaller budget that changed nothing
+        tried.add(outline)
+        picture = Picture(recording, view, room, has_backward, remarks)
         if _wrap_to_fit(picture, caption_height):
             break
     return picture
@@ -36,8 +44,10 @@ def _views(folder: Folder, detail: str) -> Iterator[View]:
     """With no modules to fold, it is better to lose the numbers of arrays than to lose operations."""
     for view in folder.views(detail, _WHOLE, _BUDGETS):
         yield view
+        if view.detail == "code":
+            yield replace(view, is_terse=True)
         has_arrays = any(shape_of(node.result) for box in view.boxes for node in box.shows)
-        if has_arrays and detail != "op" and not folder.has_modules:
+        if has_arrays and detail != "op" and not view.is_brief and not folder.has_modules:
             yield replace(view, is_brief=True, notes=[*view.notes, _BRIEF])
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
+from ...engine.node import Node
 from ...narration.folding import Box, Link, View
 from ...narration.recording import Recording
 from ...narration.text import number
@@ -32,11 +33,16 @@ class _Moment(NamedTuple):
 
 class Picture:
     def __init__(
-        self, recording: Recording, view: View, room: str = "any number", has_backward: bool = True
+        self,
+        recording: Recording,
+        view: View,
+        room: str = "any number",
+        has_backward: bool = True,
+        remarks: Mapping[Node, str] | None = None,
     ) -> None:
         """`room` is what the boxes must have room for: the "last step", "any step", or "any number"."""
         self.recording, self.view = recording, view
-        self.numbers = Numbers(recording, view, has_backward and recording.seed is not None)
+        self.numbers = Numbers(recording, view, has_backward and recording.seed is not None, remarks)
         self.faces = {box: self._face(box, room) for box in view.boxes}
         self._labels = self._measure_labels(room == "any number")
         arriving = Counter(link.target for link in view.links)
@@ -54,9 +60,17 @@ class Picture:
         numbers, content = self.numbers, None
         if box.shows:
             content = content_for(
-                numbers.every_reading(box, room != "last step", room == "any number"), self.view.is_brief
+                numbers.every_reading(box, room != "last step", room == "any number"), self.view
             )
-        return Face(box, numbers.role(box), content, numbers.subtitle(box), numbers.footer(box))
+        return Face(
+            box,
+            numbers.role(box),
+            content,
+            numbers.subtitle(box),
+            numbers.footer(box),
+            numbers.gauges(box),
+            self.view.is_terse,
+        )
 
     def _measure_labels(self, any_number: bool) -> dict[Link, Size]:
         weights = [link for link in self.view.links if link.weight is not None]
@@ -116,9 +130,9 @@ class Picture:
         glow = "value" if step < self.recording.seed_index else "grad"
         return self._parts(_Moment(step, "both", glow), dict.fromkeys(self.numbers.timeline.lit(step), 1))
 
-    def picked_out(self, strengths: Mapping[str, float]) -> list[Part]:
+    def picked_out(self, strengths: Mapping[str, float], fades: bool = True) -> list[Part]:
         """The finished pass, with all faded but the boxes and links whose ids are given."""
-        return self._parts(_Moment(self.numbers.end_of("both"), "both", "grad", fades=True), strengths)
+        return self._parts(_Moment(self.numbers.end_of("both"), "both", "grad", fades), strengths)
 
     def _parts(self, moment: _Moment, lit: Mapping[str, float]) -> list[Part]:
         links = sorted(self.wires, key=lambda link: lit.get(link.id, -1))  # those at work go on top
@@ -131,14 +145,15 @@ class Picture:
     def _box(self, box: Box, moment: _Moment, strength: float | None) -> Part:
         progress = self.numbers.progress(box, moment.step)
         glow, opacity = moment.glow if strength else "", moment.opacity(strength)
-        key = (box, progress, moment.phase, glow, opacity)
+        is_done = all(shares < 0 for _, shares in progress) if progress else self.numbers.is_over(moment.step)
+        key = (box, progress, is_done, moment.phase, glow, opacity)
         if key not in self._painted:
             face = self.faces[box]
             colour = "muted" if moment.phase == "backward" else "value"
             readings = self.numbers.for_a_still(box, progress, colour) if box.shows else []
-            shapes = list(face.paint(self.layout.boxes[box.id], readings, glow))
+            shapes = list(face.paint(self.layout.boxes[box.id], readings, glow, is_done))
             kind = " ".join(dict.fromkeys(["node", box.role, face.role]))
-            self._painted[key] = Part(kind, shapes, box.id, box.title, opacity)
+            self._painted[key] = Part(kind, shapes, box.id, _tooltip(box), opacity)
         return self._painted[key]
 
     def _link(self, link: Link, moment: _Moment, strength: float | None) -> Part:
@@ -157,6 +172,10 @@ class Picture:
                 tooltip += f": {label}"
             self._painted[key] = Part(wire.kind, shapes, link.id, tooltip, opacity)
         return self._painted[key]
+
+
+def _tooltip(box: Box) -> str:
+    return " ".join(box.span.statement.text.split()) if box.span and box.span.statement else box.title
 
 
 def _heading(title: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -98,6 +98,28 @@ class Line(NamedTuple):
         return f'<path class="{self.kind}" d="{path}" {self.pen.svg}/>'
 
 
+class Cells(NamedTuple):
+    """Those cells of a grid that have one shade. One path for them all keeps a heat map small."""
+
+    kind: str
+    rect: Rect
+    grid: tuple[int, int]  # rows and columns
+    places: Sequence[tuple[int, int]]
+    pen: Pen
+
+    @property
+    def svg(self) -> str:
+        (x, y, w, h), (rows, columns) = self.rect, self.grid
+        path = "".join([f"M{column} {row}h1v1h-1z" for row, column in self.places])
+        place = f"translate({x:.1f} {y:.1f}) scale({w / columns:.4g} {h / rows:.4g})"
+        return f'<path class="{self.kind}" transform="{place}" d="{path}" {self.pen.svg}/>'
+
+    def as_cards(self) -> list[Card]:
+        (x, y, w, h), (rows, columns) = self.rect, self.grid
+        w, h = w / columns, h / rows
+        return [Card(self.kind, Rect(x + c * w, y + r * h, w, h), 0, self.pen) for r, c in self.places]
+
+
 class Text(NamedTuple):
     kind: str
     x: float
@@ -124,7 +146,7 @@ class Text(NamedTuple):
         )
 
 
-Shape = Card | Line | Text
+Shape = Card | Cells | Line | Text
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +158,10 @@ class Part:
     id: str = ""
     tooltip: str = ""
     opacity: float = 1
+
+    def plain_shapes(self) -> Iterator[Card | Line | Text]:
+        for shape in self.shapes:
+            yield from shape.as_cards() if isinstance(shape, Cells) else [shape]
 
     @cached_property
     def svg(self) -> str:

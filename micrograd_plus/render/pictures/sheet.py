@@ -124,6 +124,10 @@ def _legend(picture: Picture, phase: str) -> Iterator[Key]:
         yield _word("?", "unknown", "not known yet")
     else:
         yield _word("grad", "grad", f"∂{picture.recording.name(picture.recording.root)}/∂(this box)")
+        if any(map(picture.numbers.gauges, picture.faces)):
+            yield Key("its largest gradient, on a log scale", _gauge_swatch)
+    if any(face.has_heat_map for face in picture.faces.values()):
+        yield Key("negative, zero, positive", _heat_swatch, 42)
     links = picture.view.links
     labels = [picture.numbers.label(link, phase) for link in links if link.weight is None]
     if any(label.startswith("×") for label in labels):
@@ -141,6 +145,21 @@ def _box_swatch(role: str, rect: Rect) -> Iterator[Shape]:
     look = LOOKS[role]
     fill = "paper" if role == "more" else f"{look.colour}_tint"
     yield Card("swatch", rect, look.radius / 2.2, Pen(fill, look.colour, look.border * 0.85, look.dashed))
+
+
+def _gauge_swatch(rect: Rect) -> Iterator[Shape]:
+    yield Card("swatch", Rect(rect.x, rect.cy - 3.5, rect.w, 7), 2, Pen(fill="grad_tint"))
+    yield Card("swatch", Rect(rect.x, rect.cy - 3.5, 0.6 * rect.w, 7), 2, Pen(fill="grad"))
+
+
+def _heat_swatch(rect: Rect) -> Iterator[Shape]:
+    third = rect.w / 3
+    yield Card("swatch", rect._replace(w=third), 0, Pen(fill="module"))
+    for row, colour in enumerate(("value", "grad")):
+        yield Card(
+            "swatch", Rect(rect.right - third, rect.y + row * rect.h / 2, third, rect.h / 2), 0, Pen(colour)
+        )
+    yield Card("swatch", rect, 0, Pen("", "faint"))
 
 
 def _line_swatch(dashed: bool, rect: Rect) -> Iterator[Shape]:

@@ -1,0 +1,220 @@
+"""Folds a watched graph as its program is written: a box for each statement, and one turn of each loop.
+
+Each box holds an unbroken run of the nodes, so no arrow can lead back into a box that it came from.
+"""
+
+import difflib
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...engine.node import Node
+from ...errors import ArgumentError
+from ...watching.bundles import Bundle
+from ...watching.tree import Span
+from ..recording import Recording
+from ..text import counted, printable
+from .caching import once_per_recording
+from .partition import Partition
+from .sources import source_boxes
+from .view import Box
+
+HOW_TO_WATCH = "To see it folded as your code is written, compute it inside `with mp.watch():`."
+
+
+def with_operations(recording: Recording, spans: Iterable[Span]) -> list[Span]:
+    """A statement that only makes leaves is no step of the computation."""
+    return [span for span in spans if recording.count_operations(span)]
+
+
+def outcome(recording: Recording, span: Span) -> Bundle:
+    """What a span assigned or returned, or failing that, the nodes of it that are used afterwards."""
+    if result := span.result:
+        return result
+    last_use = _last_uses(recording)
+    made = recording.nodes[span.first : span.stop]
+    return Bundle.heap([node for node in made if node.operation and last_use[node] >= span.stop])
+
+
+@once_per_recording
+def _last_uses(recording: Recording) -> dict[Node | None, int]:
+    uses = {source: at for at, node in enumerate(recording.nodes) for source in node.inputs}
+    return uses | {recording.root: len(recording.nodes)}
+
+
+def find_call(recording: Recording, name: str) -> Span:
+    """The last call of a function or a class, or with "attend#2" the second."""
+    if not isinstance(name, str):
+        name = getattr(name, "__name__", type(name).__name__)
+    wanted, _, position = name.partition("#")
+    calls: dict[str, list[Span]] = {}
+    for span in with_operations(recording, recording.tree.walk()):
+        for known in (
+            {span.title, *(span.function.names if span.function else ())} if span.kind == "call" else ()
+        ):
+            calls.setdefault(known, []).append(span)
+    if wanted not in calls:
+        nearest = difflib.get_close_matches(wanted, calls, n=5) or sorted(calls)[:8]
+        advice = f"There are calls of {', '.join(nearest)}." if nearest else ""
+        advice += "" if recording.is_watched else f" {HOW_TO_WATCH}"
+        raise ArgumentError(
+            f"No call of {printable(wanted)!r} made any of this graph. {advice.strip()}".strip()
+        )
+    # A class is its calls, if it has any, and otherwise any of its methods.
+    found = [span for span in calls[wanted] if span.title == wanted] or calls[wanted]
+    if position and not (position.isdecimal() and 1 <= int(position) <= len(found)):
+        raise ArgumentError(
+            f"This graph has {counted(len(found), 'call')} of {wanted}, so there is no {name}."
+        )
+    return found[int(position or 0) - 1]
+
+
+class CodeFolder:
+    """`turns` picks the turn of each loop, in the order that the loops begin, counting from 1."""
+
+    def __init__(self, recording: Recording, span: Span, turns: Sequence[int], to_operations: bool) -> None:
+        self._recording = recording
+        self._turns = list(turns)
+        self._boxes: list[Box] = []
+        self._notes: list[str] = []
+        self._callers = [span] if span.function else []
+        self.span = span
+        if span.kind == "call":
+            self._notes.append(f"Inside one call of {span.title}.")
+        while (only := self._only_child(span)) and (to_operations or only.kind == "call" or only.children):
+            span = only  # one box for everything would say nothing
+            if span.kind == "call":
+                self._callers = [span]
+                self._notes[:] = [f"Inside one call of {span.title}."]
+        self._add(span, "")
+        if self._turns:
+            loops = counted(len(turns) - len(self._turns), "loop")
+            raise ArgumentError(f"turn picks a turn for each loop, but this picture has {loops} to pick in.")
+
+    def _only_child(self, span: Span) -> Span | None:
+        recording = self._recording
+        children = with_operations(recording, span.children)
+        is_whole = len(children) == 1 and recording.count_operations(
+            children[0]
+        ) == recording.count_operations(span)
+        return children[0] if is_whole and not (span.kind == "loop" and self._turns) else None
+
+    def partition(self) -> Partition:
+        boxes = source_boxes(self._recording, self._boxes, self._callers)
+        partition = Partition([*boxes, *self._boxes])
+        for box in self._boxes:
+            if box.role == "more":  # it reads the same weights as the turn that is shown
+                partition.sources[box] = [source for source in partition.sources[box] if not source.is_leaf]
+        partition.notes += self._notes
+        return partition
+
+    def _add(self, span: Span, where: str) -> None:
+        """Boxes for what is inside `span`."""
+        children = with_operations(self._recording, span.children)
+        if span.kind == "loop" or _are_repeats(span, children):
+            self._add_one_of(span, children, where)
+        else:
+            self._add_all(span.first, span.stop, children, where)
+
+    def _add_all(self, first: int, stop: int, children: Sequence[Span], where: str) -> None:
+        for child in children:
+            self._add_operations(first, child.first)
+            first = child.stop
+            if child.kind == "loop":
+                self._add(child, where)
+            else:
+                self._add_box(child, where)
+        self._add_operations(first, stop)
+
+    def _add_one_of(self, span: Span, runs: Sequence[Span], where: str) -> None:
+        noun = "turn" if span.kind == "loop" else "call"
+        if span.kind == "loop" and not self._turns and self._are_different_modules(runs):
+            for run in runs:
+                self._add(run, f"turn {run.number:,}")
+            return
+        shown = self._chosen(runs, span)
+        at = runs.index(shown)
+        place = f"{noun} {shown.number or at + 1:,} of {runs[-1].number or len(runs):,}"
+        what = span.title if span.kind == "loop" else shown.title
+        if len(runs) > 1:
+            self._notes.append(f"Of `{printable(what, 60)}`, {place} is shown; turn= picks another.")
+            where = place
+        start, stop = shown.first if at else span.first, runs[at + 1].first if runs[at + 1 :] else span.stop
+        self._add_rest(span.first, start, runs[:at], f"earlier {noun}", what)
+        if span.kind == "loop":
+            self._add_all(start, stop, with_operations(self._recording, shown.children), where)
+        else:
+            self._callers.append(shown)
+            self._add_operations(start, shown.first)
+            self._add(shown, where)
+            self._add_operations(shown.stop, stop)
+        self._add_rest(stop, span.stop, runs[at + 1 :], f"later {noun}", what)
+
+    def _are_different_modules(self, turns: Sequence[Span]) -> bool:
+        """`for layer in layers: x = layer(x)` is no repeat, but a row of different things."""
+        bodies = [with_operations(self._recording, turn.children) for turn in turns]
+        owners = [
+            _owner(body[0].children[0]) if len(body) == 1 and body[0].children else 0 for body in bodies
+        ]
+        return all(owners) and len(set(owners)) == len(owners) > 1
+
+    def _chosen(self, runs: Sequence[Span], span: Span) -> Span:
+        """By default the last of those that do the most."""
+        if not self._turns or (len(runs) == 1 and span is not self.span):
+            return max(reversed(runs), key=lambda run: len(run.children))
+        wanted = self._turns.pop(0)
+        numbered = {run.number or at: run for at, run in enumerate(runs, 1)}
+        if wanted not in numbered:
+            raise ArgumentError(
+                f"Turn {wanted} of `{printable(span.title, 60)}` made none of this graph. "
+                f"The first that did is {min(numbered):,}, and the last {max(numbered):,}."
+            )
+        return numbered[wanted]
+
+    def _add_rest(self, first: int, stop: int, runs: Sequence[Span], noun: str, what: str) -> None:
+        if runs:
+            box = Box("more", self._owned(first, stop), title=counted(len(runs), noun), code=what)
+            box.runs = [list(self._results_in(run)) for run in runs]
+            self._boxes.append(box)
+
+    def _results_in(self, run: Span) -> Iterator[Node]:
+        for span in with_operations(self._recording, run.children) if run.kind == "turn" else [run]:
+            yield from outcome(self._recording, span).members
+
+    def _add_box(self, span: Span, where: str) -> None:
+        recording, statement = self._recording, span.statement
+        bundle = outcome(recording, span)
+        role = "call" if span.kind == "call" or span.children else "statement"
+        box = Box(role, self._owned(span.first, span.stop), title=span.title, span=span)  # type: ignore[arg-type]
+        box.show(bundle)
+        if statement:
+            box.code = statement.value
+            if not statement.targets and (home := recording.names.home.get(bundle.members[0])):
+                box.title = home[0].partition("#")[0]  # what the caller calls it
+            if len(span.results) > 1 and bundle in span.results.values():
+                where = ", ".join(filter(None, [where, f"shows {next(iter(span.results))}"]))
+            where = ", ".join(filter(None, [f"line {statement.line}", where]))
+        elif span.module:
+            box.code = span.module.activation
+        else:
+            box.code = recording.names.objects.get(_owner(span), "")
+        box.subtitle = where
+        self._boxes.append(box)
+
+    def _owned(self, first: int, stop: int) -> list[Node]:
+        """A leaf with a name gets a box of its own, wherever it was made."""
+        home = self._recording.names.home
+        return [node for node in self._recording.nodes[first:stop] if node.operation or node not in home]
+
+    def _add_operations(self, first: int, stop: int) -> None:
+        nodes = self._recording.nodes[first:stop]
+        self._boxes += [Box("operation", [node], (node,)) for node in nodes if node.operation]
+
+
+def _owner(call: Span) -> int:
+    return call.function.owner if call.function else 0
+
+
+def _are_repeats(span: Span, calls: Sequence[Span]) -> bool:
+    """A statement that calls one thing again and again, as in [model(x) for x in X], is a loop too."""
+    alike = {(call.title, _owner(call)) for call in calls}
+    is_in_comprehension = span.statement is not None and " for " in " ".join(span.statement.text.split())
+    return is_in_comprehension and len(calls) > 1 and len(alike) == 1 and calls[0].function is not None

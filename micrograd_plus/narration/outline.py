@@ -1,0 +1,114 @@
+"""The watched program as indented text: each statement once, with its repeats, shape and gradient size."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from math import prod
+
+from ..watching.bundles import Bundle
+from ..watching.tree import Span
+from .folding.code import HOW_TO_WATCH, outcome, with_operations
+from .folding.sources import common_path
+from .recording import Recording
+from .text import counted, number, printable, shape, size
+
+_WIDEST_CODE = 72
+_MOST_INPUTS = 16
+_Row = tuple[str, ...]
+
+
+def outline(recording: Recording) -> str:
+    rows: list[_Row] = [("", "runs", "shape", "operations", "largest gradient")]
+    rows += [("Given", "", "", "", ""), *_given(recording)]
+    if program := list(_Program(recording).rows([recording.tree], 1)):
+        rows += [("Computed", "", "", "", ""), *program]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    lines = [
+        "  ".join([code.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip() for code, *rest in rows
+    ]
+    return "\n".join(lines if recording.is_watched else [*lines, HOW_TO_WATCH])
+
+
+def _given(recording: Recording) -> Iterator[_Row]:
+    homes = dict(recording.names.home[leaf] for leaf in recording.leaves if leaf in recording.names.home)
+    families: dict[str, list[str]] = {}
+    for name in homes:
+        families.setdefault(recording.names.stem(name), []).append(name)
+    found: list[tuple[str, Bundle]] = []
+    for names in families.values():
+        if len(names) > _MOST_INPUTS or (len(names) > 1 and "#" in names[0]):
+            nodes = [node for name in names for node in homes[name].members]
+            found.append((common_path(names), Bundle.heap(nodes)))
+        else:
+            found += [(name, homes[name]) for name in names]
+    for name, bundle in found[: 2 * _MOST_INPUTS]:
+        yield f"  {name}", "", _shape([bundle]), "", _largest(recording, [bundle])
+    if rest := len(found[2 * _MOST_INPUTS :]):
+        yield f"  … and {rest:,} more", "", "", "", ""
+
+
+class _Program:
+    def __init__(self, recording: Recording) -> None:
+        self._recording = recording
+        self._runs: dict[object, list[Span]] = {}
+        self._repeats: Counter[object] = Counter()  # the most times that each ran in one call of its function
+        for span in with_operations(recording, recording.tree.walk()):
+            self._runs.setdefault(_key(span), []).append(span)
+            if span.kind in ("program", "call"):
+                self._repeats |= Counter(map(_key, _body(span)))
+        self._told: set[object] = set()
+
+    def rows(self, parents: Sequence[Span], depth: int) -> Iterator[_Row]:
+        alike: dict[object, list[Span]] = {}
+        for parent in parents:
+            for span in with_operations(self._recording, parent.children):
+                alike.setdefault(_key(span), []).append(span)
+        groups = list(alike.values())
+        if all(spans[0].statement for spans in groups):  # an `if` may skip one at first
+            groups.sort(key=lambda spans: spans[0].statement.line)  # type: ignore[union-attr]
+        for spans in groups:
+            first, key = spans[0], _key(spans[0])
+            if first.kind == "turn" or (first.function and not first.module):
+                yield from self.rows(spans, depth)
+            elif first.module:
+                yield self._row(first.title, depth, -(-len(spans) // len(parents)), spans)
+                yield from self.rows(spans, depth + 1)
+            elif key not in self._told:
+                assert first.statement
+                self._told.add(key)
+                runs = self._runs[key]
+                repeats = (
+                    max(len(run.children) for run in runs) if first.kind == "loop" else self._repeats[key]
+                )
+                yield self._row(first.statement.text, depth, repeats, runs)
+                yield from self.rows(runs, depth + 1)
+
+    def _row(self, code: str, depth: int, repeats: int, runs: Sequence[Span]) -> _Row:
+        recording = self._recording
+        text = printable("  " * depth + " ".join(code.split()), max(30, _WIDEST_CODE - 2 * depth))
+        results = [] if runs[0].kind == "loop" else [outcome(recording, run) for run in runs]
+        operations = f"{max(map(recording.count_operations, runs)):,}"
+        return "  " * depth + text, f"×{repeats:,}", _shape(results), operations, _largest(recording, results)
+
+
+def _key(span: Span) -> object:
+    return span.kind, span.statement or ("" if span.kind == "turn" else span.title)
+
+
+def _body(span: Span) -> Iterator[Span]:
+    """The statements of one call, in loops or not."""
+    for child in span.children:
+        yield from _body(child) if child.kind in ("loop", "turn") else [child]
+
+
+def _shape(results: Sequence[Bundle]) -> str:
+    if not results:
+        return ""
+    largest = max(results, key=lambda bundle: prod(bundle.array_shape))
+    varies = any(bundle.array_shape != largest.array_shape for bundle in results)
+    sizes = largest.array_shape
+    return "up to " * varies + (counted(prod(sizes), "number") if largest.is_heap else shape(sizes))
+
+
+def _largest(recording: Recording, results: Iterable[Bundle]) -> str:
+    sizes = [size(recording.shown_gradient(node)) for bundle in results for node in bundle.members]
+    return number(max(sizes)) if sizes else ""
