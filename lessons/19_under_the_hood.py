@@ -14,7 +14,7 @@ import matplotlib.pyplot as plt
 
 from micrograd_plus import plots
 from micrograd_plus.course import begin, check, predict, say, show, table
-from micrograd_plus.engine.order import ordered
+from micrograd_plus.engine import ordered
 
 begin()
 

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.convert import as_array, holds_nodes
+from ..engine import no_grad, ordered
 from ..engine.node import Node
-from ..engine.order import ordered
-from ..engine.sweep import fitted
+from ..engine.support.convert import as_array, holds_nodes
+from ..engine.support.totals import fitted
 from ..engine.tensor import as_tensor
 from ..engine.transforms import Call
 from ..errors import ArgumentError, DomainError
@@ -86,7 +86,8 @@ def _as_float64(arg: Any) -> Any:
 
 
 def _run(f: Callable[..., Any], point: Sequence[Any]) -> Call:
-    return Call(f, [x if x.ndim else float(x) for x in point], {}, range(len(point)))
+    with no_grad():  # so that the slopes are plain numbers, whatever other nodes `f` uses
+        return Call(f, [x if x.ndim else float(x) for x in point], {}, range(len(point)))
 
 
 def _directions(shape: tuple[int, ...], random: np.random.Generator) -> Iterator[tuple[str, Any]]:

@@ -8,7 +8,7 @@ Start with recording.py, which runs five stages. Each one's helpers are in brack
 4. simplify.py        fold constants, and drop dead and repeated work
 5. emit.py            write the function out                                  (spelling, memory, names)
 
-The first three work on the engine's own nodes (graph.py). The function ends by calling deposit.py.
+The first three work on the engine's own nodes (graph.py).
 
 Then read step.py, which decides at each call whether to replay, to record or to run eagerly (eager.py).
 It never replays something stale: checks.py compares each new recording with the eager pass, and

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Node, Tensor
-from ..engine.order import ordered
-from ..engine.squashing import behind
+from ..engine import Node, Tensor, ordered
+from ..engine.support.origin import origin_of
 from ..errors import LimitError
 from .graph import computed
 from .names import Names
@@ -55,8 +54,7 @@ def depends_on(params: frozenset[Node], node: Node) -> bool:
 
 def made_by(node: Node) -> str:
     """A cross-entropy treats what a softmax made unlike other nodes with the same numbers."""
-    squash = behind(node)
-    operation = squash[0] if squash else node.operation
+    operation = origin_of(node).operation
     return operation.name if operation else ""
 
 

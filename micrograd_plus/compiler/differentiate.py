@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Node, Tensor, Value
+from ..engine import Node, Tensor, Value, between
 from ..engine.custom import Defined
-from ..engine.fast_sweeps import over_nodes
-from ..engine.order import between
+from ..engine.transforms.graphs import gradients
 from ..rules import Kind, Operation, linear, no_slope
 from .graph import Graph, Verbatim, computed
 
@@ -24,8 +23,8 @@ def differentiate(graph: Graph) -> dict[Node, Any]:
         if isinstance(node.operation, Defined):
             node.operation = _with_rules_replayed(node.operation)
     seed = Value(1.0) if isinstance(graph.loss, Value) else Tensor(np.ones_like(graph.loss.result))
-    grads = over_nodes(path, seed)
-    return {leaf: _fitted(grads[leaf], leaf) for leaf in leaves if leaf in grads}
+    grads = gradients(path, seed, on_nodes=True)
+    return {leaf: _fitted(grads[leaf], leaf) for leaf in leaves if grads.get(leaf) is not None}
 
 
 def _fitted(grad: Any, leaf: Any) -> Any:

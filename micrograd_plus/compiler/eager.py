@@ -6,14 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine import Node, Tensor, Value
-from ..engine.names import describe
-from ..engine.order import ordered
-from ..engine.sweep import same_data
+from ..engine import Node, Tensor, Value, ordered
+from ..engine.backward import add_to_grads
+from ..engine.support.names import describe
+from ..engine.support.stale import same_data
 from ..errors import DataTypeError
 from ..rules.checks import QUIET
 from .arguments import call
-from .deposit import add_to_grads
 from .problems import CompileError
 from .trace import refuse_closures
 
@@ -51,10 +50,10 @@ def eager_pass(f: Callable[..., Any], args: tuple[Any, ...], params: Sequence[No
     with _set_aside(params):
         before = [param.current() for param in params]
         for param, data in zip(params, before):
-            param.grad_measured_at = data  # assigning .grad clears this, and so shows
+            param.measured_at = data  # zero_grad() clears this, and so shows
         loss = call(f, args)
         for param, data in zip(params, before):
-            if param.grad_measured_at is None or not same_data(param.current(), data):
+            if param.measured_at is None or not same_data(param.current(), data):
                 raise CompileError(
                     f"The function changes the .grad or .data of {describe(param)}, which a replay would "
                     "not do. Let it only compute the loss, and call zero_grad() and the update outside it."
@@ -81,19 +80,19 @@ def trial(replay: Callable[..., Any], args: tuple[Any, ...], params: Sequence[No
 
 
 def _outcome(loss: float, params: Sequence[Any]) -> Outcome:
-    return Outcome(loss, {param: param.grad for param in params if param.grad_measured_at is not None})
+    return Outcome(loss, {param: param.grad for param in params if param.measured_at is not None})
 
 
 @contextmanager
 def _set_aside(leaves: Sequence[Any]) -> Iterator[None]:
     """Inside the block the leaves have no gradient. Afterwards they have what they had before."""
-    held = [(leaf._grad, leaf.grad_measured_at, getattr(leaf, "private_grad", None)) for leaf in leaves]
+    held = [(leaf._grad, leaf.measured_at, getattr(leaf, "private_grad", None)) for leaf in leaves]
     try:
         for leaf in leaves:
             leaf.grad = 0
         yield
     finally:
         for leaf, (grad, measured_at, private) in zip(leaves, held):
-            leaf._grad, leaf.grad_measured_at = grad, measured_at
+            leaf._grad, leaf.measured_at = grad, measured_at
             if isinstance(leaf, Tensor):
                 leaf.private_grad = private

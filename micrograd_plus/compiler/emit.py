@@ -6,8 +6,8 @@ from math import isfinite
 from typing import Any
 
 from ..engine import Node, Tensor, Value
+from ..engine.backward import add_to_grads
 from ..rules import linear, pointwise, products
-from . import deposit
 from .arguments import Arguments
 from .graph import VIEWS, Graph, Guard
 from .memory import Memory
@@ -118,7 +118,7 @@ class _Body:
         if tensors:
             arrays = ", ".join(self._own_array(slopes[leaf]) for leaf in tensors)
             receivers.append(f"tensors={self.names.bound(tensors, 'tensors')}, arrays=[{arrays}]")
-        statements.append(f"{self.names.bound(deposit.add_to_grads)}({', '.join(receivers)})")
+        statements.append(f"{self.names.bound(add_to_grads)}({', '.join(receivers)})")
         return [*statements, f"return {name}"]
 
     def _own_array(self, operand: Any) -> str:

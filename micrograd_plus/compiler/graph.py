@@ -47,6 +47,6 @@ def computed(operation: Operation | None, arguments: Any, result: Any, node: Any
     node.inputs = tuple([x if isinstance(x, Node) else None for x in arguments])
     node.operands = tuple([x._data if isinstance(x, Node) else x for x in arguments])
     node._data = node.result = result
-    node._grad = 0 if type(result) is float else None
+    node._grad = 0 if operation is None and type(result) is float else None
     node.serial = next_serial()
     return node

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..engine import Node
-from ..engine.convert import Array
+from ..engine.support.convert import Array
 from ..rules import linear
 from .plan import Scalar
 

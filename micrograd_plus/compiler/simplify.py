@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Node
-from ..engine.order import ordered
+from ..engine import Node, ordered
 from ..rules import Operation, linear, pointwise, products, shape_of
 from ..rules.checks import QUIET
 

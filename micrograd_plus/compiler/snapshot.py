@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from ..engine.mode import tracer
+from ..engine.support.mode import tracer
 
 Kind = Literal["variable", "container", "array", "other"]
 

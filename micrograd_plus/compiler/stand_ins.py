@@ -17,9 +17,9 @@ from typing import Any
 import numpy as np
 
 from ..engine import Node, Tensor, Value
-from ..engine.convert import holds_nodes
 from ..engine.functions import rearranged
-from ..engine.mode import tracer
+from ..engine.support.convert import holds_nodes
+from ..engine.support.mode import tracer
 from ..rules import Operation, linear, pointwise
 from .graph import Guard, Verbatim, computed
 from .problems import Unrecordable
@@ -121,10 +121,10 @@ class StandIn(Node):
         self.pinned()
         return position
 
-    def __float__(self) -> float:  # type: ignore[override]
+    def __float__(self) -> float:
         return float(self.pinned())
 
-    def __int__(self) -> int:  # type: ignore[override]
+    def __int__(self) -> int:
         return int(self.pinned())
 
     def __format__(self, spec: str) -> str:

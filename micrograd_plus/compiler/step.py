@@ -4,8 +4,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from ..engine import Node, Tensor, Value, mode
-from ..errors import ArgumentError, DataTypeError
+from ..engine import Node
+from ..engine.support import mode
+from ..engine.support.parameters import as_parameters
+from ..errors import DataTypeError
 from ..rules.checks import STRICT
 from .arguments import Keywords
 from .budget import Budget
@@ -30,7 +32,7 @@ def compile(f: Callable[..., Any], params: Any) -> "Step":
     """
     if not callable(f):
         raise DataTypeError(f"compile needs a function that returns the loss, but got a {type(f).__name__}.")
-    return Step(f, _as_parameters(params))
+    return Step(f, as_parameters(params))
 
 
 class Step:
@@ -127,20 +129,3 @@ class Step:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Step, (self.f, self.params)  # a copy records for itself
-
-
-def _as_parameters(params: Any) -> list[Node]:
-    params = params.parameters() if hasattr(params, "parameters") else params
-    listed = [params] if isinstance(params, Node) or not hasattr(params, "__iter__") else list(params)
-    for position, param in enumerate(listed):
-        if not isinstance(param, (Value, Tensor)):
-            raise DataTypeError(
-                f"compile needs one flat list of Values and Tensors, but item {position} of params is a "
-                f"{type(param).__name__}."
-            )
-        if param.operation is not None:
-            raise ArgumentError(
-                f"Item {position} of params is the result of {param.operation.name}, but a parameter must be "
-                "a leaf. Write Tensor(array * 0.1) in place of Tensor(array) * 0.1."
-            )
-    return list(dict.fromkeys(listed))

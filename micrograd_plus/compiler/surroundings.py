@@ -33,7 +33,7 @@ from .names import Names
 from .snapshot import Kind, Place, Snapshot
 
 _PACKAGE = __name__.partition(".")[0]
-_BELOW_US = tuple(f"{_PACKAGE}.{name}" for name in ("rules", "engine", "compiler", "errors"))
+_BELOW_US = tuple(f"{_PACKAGE}.{name}" for name in ("rules", "engine", "watching", "compiler", "errors"))
 _ATOMS = frozenset({float, int, bool, str, bytes, type(None), np.float64, np.float32, np.int64})
 _CALLED_UNNAMED = {"__call__", "__getitem__", "__iter__", "__next__", "__init__", "func", "args", "keywords"}
 _MISSING = object()

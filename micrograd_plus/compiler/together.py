@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.convert import Array
+from ..engine.support.convert import Array
 from ..rules import linear, products, shape_of
 from .plan import Group, Member
 from .shelves import Shelves

@@ -8,16 +8,16 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ..engine import Node, Tensor, Value, tensor
-from ..engine.closures import Closure
-from ..engine.convert import holds_nodes
-from ..engine.mode import switched, tracer
-from ..engine.names import describe
+from ..engine import Node, Tensor, Value, ordered, tensor
 from ..engine.node import next_serial
-from ..engine.order import ordered
+from ..engine.support.closures import Closure
+from ..engine.support.convert import holds_nodes
+from ..engine.support.mode import switched, tracer
+from ..engine.support.names import describe
 from ..rules import Kind, Operation, checks, linear, pointwise
 from .arguments import Arguments, call, contents_of, depends_on
 from .graph import Graph, Guard, computed
+from .interception import intercepted
 from .problems import CompileError, Unrecordable
 from .stand_ins import LIBRARIES, Numbers, borrowed, stand_in, stands_in
 
@@ -123,7 +123,7 @@ def trace(
 ) -> Graph:
     start = next_serial()
     try:
-        with switched(tracer, listener):
+        with intercepted(), switched(tracer, listener):
             given = arguments.replace(f, args)
             contents = contents_of(given)
             loss = call(f, given)

@@ -11,9 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Node, Tensor, Value
-from ..engine.convert import Array
-from ..engine.order import ordered
+from ..engine import Node, Tensor, Value, ordered
+from ..engine.support.convert import Array
 from ..rules import linear
 from .graph import VIEWS, Graph, computed
 from .plan import Group, Scalar, plan

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.convert import whole_number
+from ..engine.support.convert import whole_number
 from ..errors import ArgumentError, ShapeError
 
 Dataset = tuple[NDArray[Any], NDArray[Any]]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.convert import whole_number
+from ..engine.support.convert import whole_number
 from ..errors import ArgumentError, LimitError
 from .sampling import Dataset, Seed, generator
 

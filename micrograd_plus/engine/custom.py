@@ -8,9 +8,9 @@ import numpy as np
 
 from ..errors import ArgumentError, DataTypeError, MicrogradError, UnsupportedError
 from ..rules import Kind, Operand, Operation
-from .convert import as_array
 from .functions import apply
 from .node import Node
+from .support.convert import as_array
 
 _DEFINED: dict[str, "Defined"] = {}  # apart from the built-in table, so that no name can replace one of ours
 

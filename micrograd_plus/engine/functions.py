@@ -9,9 +9,10 @@ import numpy as np
 from ..errors import ArgumentError, DataTypeError, ShapeError
 from ..rules import Operand, Operation, linear, pointwise, products, reductions, shape_of
 from . import tensor
-from .convert import REAL, Axis, as_array, as_axes, as_constant, holds_nodes
 from .node import Node
-from .numpy_protocol import misfits_named
+from .support.convert import REAL, Axis, as_array, as_axes, as_constant, as_flag, holds_nodes
+from .support.numpy_protocol import misfits_named
+from .support.origin import Origin
 from .tensor import Tensor, as_tensor, dtype_among
 from .value import Value
 
@@ -120,8 +121,7 @@ def softmax(x: Operand, axis: Axis = -1) -> Operand:
         whole = _added(weights)
         shares = [weight / whole for weight in weights]
         for share, score in zip(shares, scores):
-            if share.was_unrecorded:
-                share.squashed = reductions.softmax, score.result
+            share.origin = Origin(reductions.softmax, score.result if share.is_detached else score)
         return shares
     return _along(reductions.softmax, x, axis)
 
@@ -140,7 +140,7 @@ def logsumexp(x: Operand, axis: Axis = None, keepdims: bool = False) -> Operand:
     if _are_scores(x, axis) and not keepdims:
         scores, largest = _below_largest(x)
         return largest + log(_added(map(exp, scores)))
-    return _along(reductions.logsumexp, x, axis, bool(keepdims))
+    return _along(reductions.logsumexp, x, axis, as_flag(keepdims, "keepdims"))
 
 
 def stack(items: Iterable[Operand], axis: int = 0) -> Operand:

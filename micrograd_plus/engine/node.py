@@ -3,86 +3,44 @@
 from __future__ import annotations
 
 import itertools
-from typing import Any, NoReturn, Self
+from typing import Any
 
-import numpy as np
-
-from ..errors import UnsupportedError
-from ..rules import Operation, Recorder
+from ..rules import Operation
 from ..rules import pointwise as rules
-from . import pickling, squashing
-from .mode import recording, switched, tracer
+from .support.protocols import NodeProtocols
 
 next_serial = itertools.count().__next__
 
 
-class Node(Recorder):
+class Node(NodeProtocols):
     """What Value and Tensor share. A node points only at its inputs, so a graph has no reference cycle."""
 
     __slots__ = ("__dict__", "__weakref__", "_data", "_grad", "operation", "result", "serial")
 
     operation: Operation | None  # None on a leaf
-    inputs: tuple[Node | None, ...]  # None where the argument was a constant or a setting
+    inputs: tuple[Node | None, ...]  # None where the argument was a plain number or a setting
     operands: tuple[Any, ...]  # the numbers that the arguments had at the time
     result: Any  # the number that came out, whatever is assigned to .data later
     serial: int  # counts up as nodes are made, so inputs always come before their results
     _data: Any
-    _grad: Any
+    _grad: Any  # on a result, None until a backward pass has been through it
 
-    # Most nodes never set these, and so pay nothing for them.
     label: str = ""
-    is_parameter: bool = False
-    was_compared: bool = False  # Python may have branched on it, which the graph cannot show
-    was_unrecorded: bool = False  # made under no_grad
-    was_detached: bool = False
-    squashed: tuple[Operation, Any] | None = None  # see squashing.py
-    is_unsquashed: bool = False  # squashing.py has looked behind it already, and found nothing
-    grad_measured_at: Any = None  # a leaf's data at its last backward pass, until .grad is assigned
+    measured_at: Any = None  # the data that a leaf had when it got the gradient that it holds
 
-    def _begin_as_leaf(self, data: Any) -> None:
+    def begin_as_leaf(self, data: Any) -> None:
         self._data = self.result = data
         self.operation = None
         self.inputs = self.operands = ()
         self.serial = next_serial()
-
-    def _forget_graph(self) -> Any:
-        if tracer.get():
-            return self._held()
-        if squashed := squashing.behind(self):
-            self.squashed = squashed
-        self._begin_as_leaf(self.result)
-        self.was_unrecorded = True
-        return self
-
-    def become_leaf(self) -> None:
-        """Keep the number, and drop the record of how it was computed."""
-        self._begin_as_leaf(self.current())
-        self.was_unrecorded = False
-
-    def detach(self) -> Any:
-        """The same data as a new leaf: no gradient flows back through it."""
-        if tracer.get():
-            return self._held()
-        leaf = self._as_new_leaf()
-        leaf.was_detached = True
-        if self.current() is self.result:
-            leaf.squashed = squashing.behind(self)
-        return leaf
-
-    def _as_new_leaf(self) -> Node:
-        raise NotImplementedError
-
-    def _held(self) -> Any:
-        """Stop the gradient but stay in the graph, since a replay must compute this number afresh."""
-        with switched(recording, True):
-            return self.record(rules.hold, self)
+        self._grad = 0 if type(data) is float else None
 
     def current(self) -> Any:
         """The data as it is now, for the library to read. Never edit what this returns."""
         return self._data
 
     def combine(self, operation: Operation, left: Any, right: Any) -> Any:
-        """Compute `left` and `right` under an operator, as a new node. See value.py and tensor.py.
+        """Compute `left` and `right` under an operator, as a new node. Value and Tensor each do it their way.
 
         `record` does the same for any number of arguments, a little more slowly.
         """
@@ -121,31 +79,8 @@ class Node(Recorder):
     def __neg__(self) -> Any:
         return self.record(rules.negative, self)
 
-    def __pos__(self) -> Self:
-        return self
-
     def __abs__(self) -> Any:
         return self.record(rules.absolute, self)
-
-    def __iadd__(self, other: Any) -> Any:
-        if self.operation is None:
-            self._refuse_as_update("+=", other)
-        return self + other
-
-    def __isub__(self, other: Any) -> Any:
-        if self.operation is None:
-            self._refuse_as_update("-=", other)
-        return self - other
-
-    def _refuse_as_update(self, sign: str, step: Any) -> None:
-        """In PyTorch, `p -= lr * p.grad` trains. Here it would only point the name `p` at a new node."""
-        then = self.grad_measured_at
-        awaits_step = then is not None and np.any(self._grad) and np.array_equal(self.current(), then)
-        if awaits_step and not isinstance(step, Node) and (self.is_parameter or not recording.get()):
-            raise UnsupportedError(
-                f"`p {sign} ...` makes a new node and leaves the parameter as it was. "
-                f"Write `p.data {sign} ...`, or `x = p {sign[0]} ...` if you meant a new node."
-            )
 
     def exp(self) -> Any:
         return self.record(rules.exp, self)
@@ -179,41 +114,3 @@ class Node(Recorder):
 
     def step(self, at_zero: float = 1) -> Any:
         return self.record(rules.step, self, at_zero)
-
-    # Comparisons look at the data and record nothing.
-
-    def compare(self, operation: Operation, left: Any, right: Any) -> Any:
-        raise NotImplementedError
-
-    def __gt__(self, other: Any) -> Any:
-        return self.compare(rules.greater, self, other)
-
-    def __lt__(self, other: Any) -> Any:
-        return self.compare(rules.greater, other, self)
-
-    def __ge__(self, other: Any) -> Any:
-        return self.compare(rules.at_least, self, other)
-
-    def __le__(self, other: Any) -> Any:
-        return self.compare(rules.at_least, other, self)
-
-    def __float__(self, *_: Any) -> NoReturn:
-        kind = type(self).__name__
-        raise UnsupportedError(
-            f"Turning a {kind} into a plain number would drop its gradient. For maths, use x.exp() or "
-            "mp.exp(x) in place of math.exp(x). If you want only the number, use .item() or .data."
-        )
-
-    __int__ = __round__ = __float__
-
-    @property
-    def _mask(self) -> NoReturn:
-        """`np.ma` asks any operand for this, and would then compute with the bare `_data`."""
-        raise UnsupportedError("A masked array would drop the gradient. Use mp.where(mask, ...) instead.")
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return pickling.reduce(self)
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        pickling.restore(self, state)
-        self.serial = next_serial()

@@ -4,9 +4,8 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from ..engine import Value
+from ..engine import Value, ordered
 from ..engine.node import Node
-from ..engine.order import ordered
 from ..errors import DivisionByZeroError, DomainError, GradientError, TooLargeError
 from ..rules import pointwise as rules
 from .functions import FUNCTIONS

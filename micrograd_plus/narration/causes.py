@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from ..engine import Edge
 from ..engine.node import Node
-from ..engine.sweep import Edge
 from ..rules import pointwise, products
 from .recording import Recording
 from .remarks import SATURATED, on_slope

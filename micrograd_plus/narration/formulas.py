@@ -12,10 +12,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..engine.closures import Closure
+from ..engine import ordered
 from ..engine.node import Node
-from ..engine.order import ordered
-from ..engine.sweep import fitted
+from ..engine.support.closures import Closure
+from ..engine.support.totals import fitted
 from ..engine.tensor import leaf_of
 from ..engine.value import Value
 from ..rules import pointwise, reductions, shape_of

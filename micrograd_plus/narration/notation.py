@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.closures import Closure
 from ..engine.custom import Defined
+from ..engine.support.closures import Closure
 from ..rules import Operation, linear
 from .text import constant, printable, shape, superscript
 

@@ -8,14 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..engine import sweep
-from ..engine.closures import Closure
-from ..engine.convert import as_array
+from ..engine import Edge, ordered
+from ..engine import edges as walk_edges
 from ..engine.custom import Defined
-from ..engine.faults import attempt, raise_first_fault
 from ..engine.node import Node
-from ..engine.order import ordered
-from ..engine.sweep import Edge
+from ..engine.support.closures import Closure
+from ..engine.support.convert import as_array
+from ..engine.transforms.graphs import attempt, fault_in
 from ..errors import ArgumentError, DataTypeError, ShapeError, UnsupportedError
 from ..rules import OPERATIONS, Kind
 from ..rules.checks import QUIET, all_finite
@@ -156,11 +155,12 @@ class Recording:
                 f"A backward pass starts from one number, but {name} has shape {self._root_value.shape}. "
                 "Reduce it first, as in explain(t.sum()), or pass its gradient: explain(t, grad=...)."
             )
-        run = sweep.edges(self.nodes, self.seed)
-        edges: list[Edge] = QUIET.copy().run(attempt, self.nodes, self.seed, list, run)
+        edges: list[Edge] = QUIET.copy().run(
+            attempt, self.nodes, self.seed, walk_edges, self.nodes, self.seed
+        )
         totals = [self.seed, *{edge.source: edge.total for edge in edges}.values()]
         if not all(isfinite(total) if type(total) is float else all_finite(total) for total in totals):
-            raise_first_fault(self.nodes, self.seed)
+            raise fault_in(self.nodes, self.seed)
         return edges
 
     @cached_property
@@ -267,7 +267,7 @@ def _check(root: Any, names: Any) -> None:
         raise DataTypeError(
             f"Expected one Value or Tensor to start from, but got {type(root).__name__}. {hint}"
         )
-    if root.was_unrecorded:
+    if root.is_detached:
         raise UnsupportedError(
             "This result was computed under no_grad(), so there is no graph to show. "
             "Compute it outside the `with mp.no_grad():` block."

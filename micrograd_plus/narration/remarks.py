@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ..engine.closures import Closure
+from ..engine import Edge
 from ..engine.node import Node
-from ..engine.sweep import Edge, same_data
+from ..engine.support.closures import Closure
+from ..engine.support.stale import same_data
 from ..rules import OPERATIONS, linear, pointwise, reductions
 from .text import counted, number, show, size, times
 

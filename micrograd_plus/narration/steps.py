@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, overload
 
 import numpy as np
 
-from ..engine.closures import Closure
+from ..engine import Edge
 from ..engine.node import Node
-from ..engine.sweep import Edge
+from ..engine.support.closures import Closure
 from ..errors import IndexingError
 from ..rules import shape_of
 from .formulas import GRAD, OUT, Formula, Gap, node_at

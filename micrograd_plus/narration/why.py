@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.names import variable_names
+from ..engine import Edge
 from ..engine.node import Node
-from ..engine.sweep import Edge, fitted
+from ..engine.support.names import variable_names
+from ..engine.support.totals import fitted
 from ..errors import ArgumentError, DataTypeError
 from ..rules.checks import QUIET
 from .causes import causes, edges_towards

@@ -1,25 +1,28 @@
 """Networks, and how they learn.
 
 module.py       what every model can do
-neurons.py      networks of Values: Neuron, Layer, MLP (and perceptron.py)
-dense.py        networks of Tensors: Dense, Dropout, Sequential
+scalar.py       networks of Values: Neuron, Layer, MLP (and perceptron.py)
+layers/         networks of Tensors
 losses.py       how wrong the outputs are
-training.py     the loop of `fit`; learner.py takes each step
-files.py        save and load
+training/       fit and predict
+serialization/  save and load
 
-Read those first. The other files serve them, and each says how in its first line.
+Read those first. The other files serve them, and each says how in its first line. Training, files and
+summaries know no kind of layer: each layer says what they need to know (about.py).
 """
 
 from ..optim import DivergenceError
 from .activations import ACTIVATIONS, Activation
-from .dense import Dense, Dropout, Sequential
-from .files import ModelFileError, load
-from .history import History
+from .layers.dense import Dense
+from .layers.dropout import Dropout
+from .layers.sequential import Sequential
 from .losses import binary_cross_entropy, cross_entropy, hinge, l1, l2, mse, one_hot, squared_error
 from .modes import is_training, predicting
 from .module import Module
-from .neurons import MLP, Layer, Neuron
 from .perceptron import Perceptron
+from .scalar import MLP, Layer, Neuron
+from .serialization.files import ModelFileError, load
+from .training.history import History
 
 __all__ = [
     "ACTIVATIONS",

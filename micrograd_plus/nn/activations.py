@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..engine import Node, functions
+from ..engine.support.origin import origin_of
 from ..errors import ArgumentError
 from ..rules import Operand
 from .arguments import choose
@@ -76,3 +77,9 @@ def as_activation(choice: Any) -> Activation:
             return known
     name = getattr(choice, "__name__", type(choice).__name__)
     return Activation("custom" if name == "<lambda>" else name, choice)
+
+
+def last_activation(outputs: Node) -> Activation:
+    """The activation that made all of these outputs, or the linear one."""
+    operation = origin_of(outputs).operation
+    return LINEAR if operation is None else ACTIVATIONS.get(operation.name, LINEAR)

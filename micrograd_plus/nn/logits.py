@@ -1,62 +1,127 @@
-"""Looks behind a model's outputs for the activation that made them, and for the logits that went in."""
+"""Tells a cross-entropy whether it was given scores (logits) or probabilities, where that is certain.
 
+What a sigmoid or softmax has just made is probabilities. A weighted sum is scores, and so are numbers that
+could not be probabilities. Anything else may be either, and the user is asked.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
-from ..engine import Node, Tensor, Value, squashing
-from ..engine.squashing import MOVES, region
-from ..engine.tensor import record
-from ..rules import linear, pointwise
-from .activations import ACTIVATIONS, LINEAR, SOFTMAX, Activation
+import numpy as np
 
-SQUASHES = {operation.name for operation in squashing.SQUASHES}  # the activations that give probabilities
+from ..engine import Node, Tensor, Value
+from ..engine.support.origin import MOVES, SATURATING, Origin, origin_of
+from ..errors import ArgumentError
+from ..rules import Operation, linear, pointwise, products, reductions
 
-
-def last_activation(outputs: Any) -> Activation:
-    """The activation that made all of these outputs, or the linear one."""
-    if not isinstance(outputs, Node):
-        return LINEAR
-    if outputs.operation not in MOVES:
-        return _made_by(outputs)
-    found = {_made_by(node) for node in region(outputs) if node.operation not in MOVES}
-    return found.pop() if len(found) == 1 else LINEAR
+_WEIGHTED_SUMS = {products.affine, products.weighted_sum}
+_PRODUCTS = {*_WEIGHTED_SUMS, products.matmul, pointwise.multiply}
+_SUMS = {
+    *MOVES, linear.total, linear.mean, linear.item, pointwise.add, pointwise.subtract, pointwise.negative,
+    pointwise.divide, pointwise.leaky_relu, pointwise.identity,
+}  # fmt: skip
+_AS_TYPED = 0.02  # how far probabilities may stray, as when a third is typed as 0.33
 
 
-def before_activation(outputs: Node) -> Any:
-    """What the outputs would be if their last activation were left out."""
-    instead: dict[Any, Any] = {}
-    for node in region(outputs):
-        if node.operation in MOVES:
-            arguments = [instead.get(source, operand) for source, operand in zip(node.inputs, node.operands)]
-            instead[node] = record(node.operation, *arguments)
-        else:
-            instead[node] = _logits_of(node)
-    return instead[outputs]
+def read(outputs: Any, squash: Operation, from_logits: bool | None) -> tuple[Any, bool]:
+    """The outputs to compute the loss from, and whether they are logits.
 
-
-def _made_by(node: Node) -> Activation:
-    operation = node.squashed[0] if node.squashed else node.operation
-    if operation is pointwise.divide and _is_softmax(*node.inputs):
-        return SOFTMAX
-    return LINEAR if operation is None else ACTIVATIONS.get(operation.name, LINEAR)
-
-
-def _logits_of(node: Any) -> Any:
-    if node.squashed:
-        logits = (Tensor if isinstance(node, Tensor) else Value)(node.squashed[1])
-        logits.was_unrecorded = True
-        return logits
-    return node.inputs[0].inputs[0] if node.operation is pointwise.divide else node.inputs[0]
-
-
-def _is_softmax(top: Any, bottom: Any) -> bool:
-    """Whether top / bottom is exp(z) over a sum of such terms. cross_entropy checks that they add up to 1."""
-    if top is None or bottom is None or top.operation is not pointwise.exp:
-        return False
-    if bottom.operation is linear.total:
-        return bottom.inputs[0].operation is pointwise.exp
-    # In a sum of Values, what comes before the last term is another term or the sum so far.
-    steps = [getattr(term, "operation", None) for term in bottom.inputs]
-    return bottom.operation is pointwise.add and steps in (
-        [pointwise.exp] * 2,
-        [pointwise.add, pointwise.exp],
+    `outputs` is a Tensor, an array of floats or an array of Values. `squash` is sigmoid or softmax.
+    """
+    if from_logits or (from_logits is None and getattr(outputs, "operation", None) in _WEIGHTED_SUMS):
+        return outputs, True
+    nodes = (
+        [outputs] if isinstance(outputs, Tensor) else list(outputs.flat) if outputs.dtype.hasobject else []
     )
+    found: dict[Any, Origin] = {}
+    origins = [origin_of(node, found) if isinstance(node, Node) else Origin(None) for node in nodes]
+    makers = {origin.operation for origin in origins}
+    is_squashed = makers == {squash}
+    if not is_squashed and from_logits is None:
+        if not makers & _WEIGHTED_SUMS:
+            _refuse_if_unclear(outputs, [node for node in nodes if isinstance(node, Node)], squash)
+        return outputs, True
+    if problem := _why_not_probabilities(_numbers(outputs), squash, _AS_TYPED):
+        cure = "Take the softmax over the last axis and keep all its classes, or pass the scores."
+        raise ArgumentError(
+            f"A cross-entropy was given probabilities, but {problem}. "
+            + (cure if is_squashed else "If they are scores, pass from_logits=True.")
+        )
+    if not is_squashed:
+        return outputs, False
+    # A probability may have rounded to 0 or 1. The scores behind it give the exact loss and gradient.
+    scores = [_as_node(origin.operand, node) for origin, node in zip(origins, nodes)]
+    return (
+        scores[0] if isinstance(outputs, Tensor) else np.array(scores, object).reshape(outputs.shape)
+    ), True
+
+
+def _refuse_if_unclear(outputs: Any, nodes: Sequence[Node], squash: Operation) -> None:
+    has_weights, earlier_squash = _behind_the_sums(nodes)
+    if has_weights and squash is pointwise.sigmoid:
+        return
+    numbers = _numbers(outputs)
+    # Weighted sums may add up to about 1 by chance, but not to the last digits.
+    tolerance = 8 * np.finfo(numbers.dtype).eps if has_weights else _AS_TYPED
+    if earlier_squash:
+        reason = f"have already been through {earlier_squash.name}"
+    elif not _why_not_probabilities(numbers, squash, tolerance):
+        reason = "could be either"
+    else:
+        return
+    loss = "cross_entropy" if squash is reductions.softmax else "binary_cross_entropy"
+    raise ArgumentError(
+        f"{loss}(outputs, targets) applies {squash.name} to scores but not to probabilities, and these "
+        f"outputs {reason}. Say which they are: from_logits=True for scores, or from_logits=False for "
+        "probabilities. If they are the targets, swap the arguments."
+    )
+
+
+def _behind_the_sums(nodes: Sequence[Node]) -> tuple[bool, Operation | None]:
+    """Go back through sums and products. Is there a weight among their terms, or else a squashed number?"""
+    pending = [(node, False) for node in nodes]
+    seen, squash = set(pending), None
+    for node, is_factor in pending:  # the list grows as we go through it
+        operation = node.origin.operation if node.origin else node.operation
+        if operation in SATURATING:
+            squash = operation
+        elif node.operation is None:
+            is_weight = operation is None and (is_factor or node.is_parameter)
+            if is_weight or operation in _WEIGHTED_SUMS or operation is products.matmul:
+                return True, None
+        elif operation in _PRODUCTS or operation in _SUMS:
+            sources = node.inputs[:1] if operation is pointwise.divide else node.inputs
+            steps = {
+                (source, is_factor or operation in _PRODUCTS) for source in sources if source is not None
+            }
+            pending += steps - seen
+            seen |= steps
+    return False, squash
+
+
+def _why_not_probabilities(numbers: Any, squash: Operation, tolerance: float) -> str:
+    for extreme in numbers.min(), numbers.max():
+        if not -1e-6 <= extreme <= 1.001:
+            return f"one is {extreme:.3g}"
+    if squash is reductions.softmax:
+        sums = np.ravel(numbers.sum(-1))
+        if (strays := sums[abs(sums - 1) > tolerance]).size:
+            return f"a row of them adds up to {strays[0]:.3g} and not to 1"
+    return ""
+
+
+def _numbers(outputs: Any) -> Any:
+    if isinstance(outputs, Tensor):
+        return np.asarray(outputs.current())
+    if not outputs.dtype.hasobject:
+        return outputs
+    numbers = [entry.current() if isinstance(entry, Node) else entry for entry in outputs.flat]
+    return np.array(numbers, float).reshape(outputs.shape)
+
+
+def _as_node(scores: Any, like: Node) -> Node:
+    if isinstance(scores, Node):
+        return scores
+    leaf = (Tensor if isinstance(like, Tensor) else Value)(scores)
+    leaf.is_detached = True
+    return leaf

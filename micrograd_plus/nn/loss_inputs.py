@@ -5,13 +5,12 @@ from typing import Any
 import numpy as np
 
 from ..engine import Tensor
-from ..engine.convert import as_array, holds_nodes
+from ..engine.support.convert import as_array, holds_nodes
 from ..engine.tensor import as_tensor
 from ..errors import LabelError, ShapeError
 from ..rules import linear
 from ..rules import losses as rules
 from ..rules.checks import all_finite
-from .probabilities import refuse_array_of_probabilities, refuse_partial_softmax, unsquashed
 
 
 def paired(outputs: Any, targets: Any, loss: str) -> tuple[Any, Any]:
@@ -31,20 +30,14 @@ def paired(outputs: Any, targets: Any, loss: str) -> tuple[Any, Any]:
     )
 
 
-def as_logits(outputs: Any, squashing: str) -> Any:
-    """Logits for the cross-entropy that applies `squashing`, even if that has been applied already."""
+def as_rows_of_classes(outputs: Any) -> Any:
     shaped = _shaped(outputs)
-    if type(outputs) is np.ndarray and not is_scalar_graph(shaped):
-        refuse_array_of_probabilities(outputs, squashing)
-    if squashing == "softmax" and shaped.shape[-1:] in [(), (1,)]:
+    if shaped.shape[-1:] in [(), (1,)]:
         raise ShapeError(
             f"cross_entropy needs one output for each class, two or more, but got shape {shaped.shape}. "
             "For one yes-or-no output, use binary_cross_entropy."
         )
-    logits = unsquashed(shaped, squashing)
-    if squashing == "softmax" and logits is not shaped:
-        refuse_partial_softmax(shaped)
-    return logits
+    return shaped
 
 
 def as_distributions(targets: Any, logits: Any) -> Any:

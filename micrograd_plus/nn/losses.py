@@ -10,11 +10,13 @@ from typing import Any
 import numpy as np
 
 from ..engine import Node, Tensor, functions
-from ..engine.convert import as_array, whole_number
+from ..engine.support.convert import as_array, as_flag, whole_number
 from ..engine.tensor import as_tensor, make
-from ..rules import Operand, reductions
+from ..errors import DomainError
+from ..rules import Operand, pointwise, reductions
 from ..rules import losses as rules
-from .loss_inputs import as_distributions, as_logits, cast_to, elements, is_scalar_graph, paired
+from .logits import read
+from .loss_inputs import as_distributions, as_rows_of_classes, cast_to, elements, is_scalar_graph, paired
 from .modes import stands_for_plain_data
 
 
@@ -36,35 +38,42 @@ def hinge(scores: Operand, labels: Operand) -> Operand:
     return _sum_over(_short_of_margin, scores, labels, scores.size)
 
 
-def binary_cross_entropy(logits: Operand, targets: Operand) -> Operand:
+def binary_cross_entropy(logits: Operand, targets: Operand, from_logits: bool | None = None) -> Operand:
     """The mean of −log(the probability given to the right answer), where sigmoid(logit) is that of a 1.
 
-    If `logits` has just come out of a sigmoid, the numbers that went into it are used.
+    `from_logits` says whether the first argument is scores (True) or probabilities (False). It may be left
+    out where that is certain, as it is for a weighted sum and for what a sigmoid has just made.
     """
-    logits, targets = paired(as_logits(logits, "sigmoid"), targets, "binary_cross_entropy")
-    return _sum_over(_surprise, logits, targets, logits.size)
+    outputs, targets = paired(logits, targets, "binary_cross_entropy")
+    outputs, are_logits = read(outputs, pointwise.sigmoid, _as_choice(from_logits))
+    return _sum_over(_surprise if are_logits else _surprise_at_probability, outputs, targets, outputs.size)
 
 
-def cross_entropy(logits: Operand, targets: Operand) -> Operand:
+def cross_entropy(logits: Operand, targets: Operand, from_logits: bool | None = None) -> Operand:
     """The mean of −log(the probability that softmax gives the right class), with classes on the last axis.
 
-    Targets are class numbers, or rows of probabilities such as one-hot rows. If `logits` has just come out of
-    a softmax, the numbers that went into it are used.
+    Targets are class numbers, or rows of probabilities such as one-hot rows. `from_logits` is as for
+    `binary_cross_entropy`.
     """
-    logits = as_logits(logits, "softmax")
-    targets, last_axis = as_distributions(targets, logits), (logits.ndim - 1,)
-    if type(logits) is Tensor and not isinstance(targets, Node):
+    outputs = as_rows_of_classes(logits)
+    targets, last_axis = as_distributions(targets, outputs), (outputs.ndim - 1,)
+    outputs, are_logits = read(outputs, reductions.softmax, _as_choice(from_logits))
+    if are_logits and type(outputs) is Tensor and not isinstance(targets, Node):
         # The usual case, made quick: `targets` is ours alone, so it needs no checking or copying.
-        log_p = make(reductions.log_softmax, (logits, None), (logits.current(), last_axis))
+        log_p = make(reductions.log_softmax, (outputs, None), (outputs.current(), last_axis))
         return make(rules.negative_log_likelihood, (log_p, None), (log_p.result, targets))
-    if not is_scalar_graph(logits):
-        return rules.negative_log_likelihood(reductions.log_softmax(logits, last_axis), targets)
-    rows = zip(*(elements(each.reshape(-1, logits.shape[-1])) for each in (logits, targets)))
-    costs = [-_weighted(functions.log_softmax(row), target) for row, target in rows]
+    if not is_scalar_graph(outputs):
+        log_p = reductions.log_softmax(outputs, last_axis) if are_logits else _log(outputs, targets)
+        return rules.negative_log_likelihood(log_p, targets)
+    rows = zip(*(elements(each.reshape(-1, outputs.shape[-1])) for each in (outputs, targets)))
+    costs = [
+        -_weighted(functions.log_softmax(row) if are_logits else list(map(_log, row, target)), target)
+        for row, target in rows
+    ]
     return _divided_sum(costs, len(costs))
 
 
-LOSSES: dict[str, Callable[[Operand, Operand], Operand]] = {
+LOSSES: dict[str, Callable[..., Operand]] = {
     loss.__name__: loss for loss in (mse, squared_error, cross_entropy, binary_cross_entropy, hinge)
 }
 
@@ -99,6 +108,26 @@ def _short_of_margin(score: Operand, label: Operand) -> Operand:
 
 def _surprise(logit: Operand, target: Operand) -> Operand:
     return rules.binary_cross_entropy(logit, rules.probabilities(target))
+
+
+def _surprise_at_probability(p: Operand, target: Operand) -> Operand:
+    target = rules.probabilities(target)
+    return -target * _log(p, target) - (1 - target) * _log(1 - p, 1 - target)
+
+
+def _log(p: Operand, weight: Operand) -> Operand:
+    """log(p), to be multiplied by `weight`. A probability of 0 costs nothing where that weight is 0."""
+    try:
+        return pointwise.log(pointwise.lift_zero(p, weight))
+    except DomainError:
+        raise DomainError(
+            "The probability of a right answer is 0, so the cross-entropy is infinite. If it was only "
+            "rounded to 0, pass the scores from before the sigmoid or softmax, which give the exact loss."
+        ) from None
+
+
+def _as_choice(from_logits: Any) -> bool | None:
+    return None if from_logits is None else as_flag(from_logits, "from_logits")
 
 
 # Adding up

@@ -4,25 +4,25 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
-from ..engine.mode import recording, switched, tracer
+from ..engine.support.mode import recording, switched, tracer
 
-_training: ContextVar[bool] = ContextVar("training", default=True)
+training_mode: ContextVar[bool] = ContextVar("training", default=True)
 
 
 def is_training() -> bool:
     """False inside `predict`, `classify`, `evaluate` and `with predicting():`, and True elsewhere."""
-    return _training.get()
+    return training_mode.get()
 
 
 def predicting() -> AbstractContextManager[None]:
     """Turn dropout off inside a `with` block. Graphs are still recorded."""
-    return switched(_training, False)
+    return switched(training_mode, False)
 
 
 @contextmanager
 def training() -> Iterator[None]:
     """Turn dropout and recording on, whatever block the caller is in."""
-    with switched(_training, True), switched(recording, True):
+    with switched(training_mode, True), switched(recording, True):
         yield
 
 

@@ -2,35 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from contextvars import ContextVar
+from typing import Any
 
-import numpy as np
-
-from ..engine import Node, Tensor
-from ..engine.mode import recording
+from ..engine import Node
 from ..engine.node import next_serial
-from ..errors import MicrogradError, UnsupportedError
-from ..watching.calls import Description, Level, note_call
-from .leaves import leaving_leaves, watched_forward
-from .parts import has_parameters, is_own_leaf, is_users, parts
+from ..engine.support.convert import Array, as_flag
+from ..engine.support.mode import recording
+from ..errors import UnsupportedError
+from ..files import StrPath
+from ..watching.calls import Description, note_call
+from .about import Described, NotBuiltError, is_users
+from .holding import declaring_parameters, note_assignment, running
+from .parts import LOGS, Logs, has_parameters, is_own_leaf, parts
+from .serialization import architecture, files
+from .summary import Summary, summarize
+from .training import predict
+from .training.data import in_order
+from .training.fit import Settings, fit
+from .training.history import History
 
-if TYPE_CHECKING:
-    from ..engine.convert import Array
-    from .files import FilePath
-    from .history import History
-    from .summary import Summary
-    from .task import Task
-
-_ARRAYS = (Tensor, np.ndarray)
+_listing: ContextVar[frozenset[int]] = ContextVar("listing", default=frozenset())
 
 
-class NotBuiltError(MicrogradError, AttributeError, ValueError):
-    """A layer's weights were asked for before it knew how many inputs it has."""
-
-
-class Module:
+class Module(Described):
     """Subclass this, keep Values, Tensors or other modules in attributes, and write `forward`.
 
+    >>> import numpy as np
     >>> from micrograd_plus import Tensor
     >>> class Scale(Module):
     ...     def __init__(self, width):
@@ -42,49 +41,66 @@ class Module:
     [Tensor([1., 1.])]
     """
 
-    fitted_task: Task | None = None
-    _is_users = False
+    _is_frozen = False
 
     def forward(self, *inputs: Any, **options: Any) -> Any:
         raise UnsupportedError(f"{type(self).__name__} cannot be called: give it a forward(self, x) method.")
 
     def __call__(self, *inputs: Any, **options: Any) -> Any:
-        """Run `forward`, and note the call so that a picture can fold the call into one box."""
+        """Run `forward`, and note the call so that a picture can fold it into one box."""
         since = next_serial()
-        outputs = (
-            watched_forward(self, inputs, options) if self._is_users else self.forward(*inputs, **options)
-        )
+        if self.fitted_task is not None and inputs and not isinstance(inputs[0], Node):
+            inputs = (in_order(inputs[0], self.fitted_task.columns), *inputs[1:])
+        token = running.set(inputs) if self._is_users else None
+        try:
+            outputs = self.forward(*inputs, **options)
+        finally:
+            if token:
+                running.reset(token)
         if recording.get():
-            if type(outputs) is Tensor and len(inputs) == 1 and type(inputs[0]) in _ARRAYS:  # the usual case
-                note_call(self._describe(inputs), since, (outputs,), inputs)
-            else:
-                note_call(self._describe(_flat(*inputs)), since, _flat(outputs), inputs)
+            listed = outputs if isinstance(outputs, (list, tuple)) else (outputs,)
+            note_call(self._describe(), since, listed, inputs)
         return outputs
 
     def parameters(self) -> list[Any]:
-        """The numbers that training adjusts, each once: every leaf kept in an attribute, however deep."""
-        found: list[Any] = []
-        for part in parts(self, into=lambda holder: not _lists_its_own(holder)):
-            if is_own_leaf(part):
-                part.is_parameter = True
-                found.append(part)
-            elif part is not self and _lists_its_own(part):
-                found += part.parameters()
+        """The numbers that training adjusts, each once: every leaf that an attribute leads to."""
+        if id(self) in _listing.get():  # two modules hold each other
+            return []
+        token = _listing.set(_listing.get() | {id(self)})
+        try:
+            found: list[Any] = []
+            for part in self._parts(into=lambda holder: not _lists_its_own(holder)):
+                if isinstance(part, Node):
+                    if is_own_leaf(part) and (part.requires_grad or part.is_parameter):
+                        part.is_parameter = True
+                        found.append(part)
+                elif part is not self and _lists_its_own(part):
+                    found += part.parameters()
+        finally:
+            _listing.reset(token)
         return list(dict.fromkeys(found))
 
-    def modules(self) -> list[Module]:
+    def modules(self) -> list[Any]:
         """This module and all those inside it, each once."""
-        return [part for part in parts(self) if isinstance(part, Module)]
+        return [part for part in self._parts() if isinstance(part, Module)]
 
     def zero_grad(self) -> None:
-        try:
-            parameters = self.parameters()
-        except NotBuiltError:  # a layer that has not been called yet has no gradient to reset
-            parameters = [part for part in parts(self) if isinstance(part, Node)]
-        for parameter in parameters:
+        for parameter in self._parameters_so_far():
             parameter.grad = 0
 
-    # What follows is done in files that build on this one, so they are imported when needed.
+    @property
+    def trainable(self) -> bool:
+        """Set this to False to freeze all the parameters, as `requires_grad = False` does for one."""
+        parameters = self._parameters_so_far()
+        return any(each.requires_grad for each in parameters) if parameters else not self._is_frozen
+
+    @trainable.setter
+    def trainable(self, is_wanted: bool) -> None:
+        is_wanted = as_flag(is_wanted, "trainable")
+        for module in self.modules():
+            module._is_frozen = not is_wanted  # for the weights that it has yet to make
+        for parameter in self._parameters_so_far():
+            parameter.is_parameter, parameter.requires_grad = True, is_wanted
 
     def fit(
         self,
@@ -113,8 +129,6 @@ class Module:
         seed: fixes the shuffling, the dropout, the validation split, and any weights not yet drawn.
         progress: whether to show a bar. By default it shows on a terminal.
         """
-        from .training import Settings, fit
-
         settings = Settings(
             loss, optimizer, lr, epochs, batch_size, validation, patience, l1, l2, seed, progress
         )
@@ -122,64 +136,63 @@ class Module:
 
     def predict(self, X: Any) -> Array:
         """The outputs for each row of X, as a plain array."""
-        from .prediction import predict
+        return predict.predict(self, X)
 
-        return predict(self, X)
-
-    def classify(self, X: Any) -> Array:
-        """The label for each row of X."""
-        from .prediction import classify
-
-        return classify(self, X)
+    def classify(self, X: Any, threshold: float | None = None, labels: Sequence[Any] | None = None) -> Array:
+        """The label for each row of X. One output is cut at `threshold`, into the two `labels`."""
+        return predict.classify(self, X, threshold, labels)
 
     def evaluate(self, X: Any, y: Any, loss: Any = None) -> dict[str, float]:
         """The "loss" (by default the one that `fit` used) and, for classes, the "accuracy"."""
-        from .prediction import evaluate
-
-        return evaluate(self, X, y, loss)
+        return predict.evaluate(self, X, y, loss)
 
     def summary(self) -> Summary:
         """A table to print, of the neurons, weights and biases in each layer."""
-        from .summary import summarize
-
         return summarize(self)
 
-    def save(self, path: FilePath) -> None:
+    def save(self, path: StrPath) -> None:
         """Write a safetensors file that `nn.load` reads back."""
-        from .files import save
+        files.save(self, path)
 
-        save(self, path)
+    def __setattr__(self, name: str, content: Any) -> None:
+        if name == "requires_grad" and content is False:
+            raise UnsupportedError(
+                "requires_grad is for one leaf. To freeze a module, set trainable = False."
+            )
+        note_assignment(self, name, content)
+        super().__setattr__(name, content)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls._is_users = is_users(cls)
+        if not cls._is_users:
+            architecture.KINDS[cls.__name__] = cls
         for name in "__init__", "__post_init__":
             if name in vars(cls) and cls._is_users:
-                setattr(cls, name, leaving_leaves(vars(cls)[name]))
+                setattr(cls, name, declaring_parameters(vars(cls)[name]))
 
-    def _describe(self, inputs: tuple[Any, ...]) -> Description:
+    def _describe(self) -> Description:
         """How a picture shows one call when it folds it into a box."""
-        held = _flat(*vars(self).values())
-        given = set(map(id, inputs))
-        for part in held:
-            if is_own_leaf(part) and id(part) not in given:
-                part.is_parameter = True  # so that a picture knows, even if nobody asked for parameters()
-        level: Level = "model" if any(isinstance(part, Module) for part in held) else "layer"
-        return Description(level, type(self).__name__)
+        held = (
+            x for part in vars(self).values() for x in (part[:8] if type(part) in (list, tuple) else [part])
+        )
+        return Description(
+            "model" if any(isinstance(x, Module) for x in held) else "layer", type(self).__name__
+        )
 
+    def _parts(self, **options: Any) -> list[Any]:
+        logs = Logs(vars(self).get(LOGS))
+        found = parts(self, inside=logs.contents, **options)
+        if logs.known or LOGS in vars(self):
+            vars(self)[LOGS] = logs
+        return found
 
-def behaves_as(module: Any, kind: type[Module]) -> bool:
-    """Whether this is a `kind`, or a subclass that computes just the same."""
-    own = type(module)
-    return issubclass(own, kind) and own.forward is kind.forward and own.__call__ is kind.__call__
+    def _parameters_so_far(self) -> list[Any]:
+        try:
+            return list(self.parameters())
+        except NotBuiltError:  # a layer that has not been called yet has none
+            return [part for part in self._parts() if is_own_leaf(part) and part.is_parameter]
 
 
 def _lists_its_own(part: Any) -> bool:
     return has_parameters(part) and type(part).parameters is not Module.parameters
-
-
-def _flat(*things: Any) -> tuple[Any, ...]:
-    flat: list[Any] = []
-    for thing in things:
-        flat += thing if isinstance(thing, (list, tuple)) else [thing]
-    return tuple(flat)

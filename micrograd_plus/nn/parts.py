@@ -1,44 +1,76 @@
-"""Finds what a module keeps: the nodes in its attributes, and the lists, dicts and layers that hold them."""
+"""Finds what a module holds: the nodes that its attributes lead to, and the lists and objects on the way."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import is_dataclass
-from functools import cache
-from inspect import getattr_static
+import sys
+from collections import UserList, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, partial
+from itertools import islice
 from numbers import Real
-from types import FunctionType, SimpleNamespace
+from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from ..engine import Node
+from ..errors import ArgumentError
+from .about import is_users
 
 SEQUENCES = (list, tuple, deque)
-KEPT_INPUTS = "_kept_inputs"  # the names of the attributes in which a module keeps what it is called with
+SETS = (set, frozenset)
+FUNCTIONS = (FunctionType, MethodType, partial)
+NOT_PARTS = "_not_parts"  # a module's set of the attributes in which it keeps an input, or its parent
+LOGS = "_logs"
 
+Contents = Callable[[Any], Iterable[tuple[Any, Any]]]
 Filter = Callable[[Any], bool]
-Found = dict[int, tuple[Any, tuple[Any, ...]]]  # by id: a part, and the keys that lead to it
+
+_LONG = 100  # entries
 
 
-def parts(whole: Any, into: Filter = lambda holder: True) -> list[Any]:
-    """The whole, then each node and holder in it, once. `into` says whether to look inside a holder."""
-    return [part for part, _ in _search(whole, (), into, {}).values()]
+def contents(holder: Any) -> Iterable[tuple[Any, Any]]:
+    """What is directly inside, each with its key."""
+    if type(holder) is list:
+        return enumerate(holder)
+    if isinstance(holder, np.ndarray):
+        return enumerate(holder.flat) if holder.dtype.hasobject else ()
+    if isinstance(holder, FUNCTIONS):
+        return _variables(holder)
+    if isinstance(holder, SETS):
+        return enumerate(_in_order_of_making(holder))
+    if isinstance(holder, dict):
+        return [*zip(keys_in_paths(holder), holder.values()), *attributes(holder).items()]
+    if isinstance(holder, SEQUENCES):
+        return [*enumerate(holder), *attributes(holder).items()]
+    return (_class_attributes(type(holder)) | attributes(holder)).items()
 
 
-def named_parts(whole: Any, into: Filter = lambda holder: True) -> dict[str, Any]:
-    """The same, each by a path such as "layers.0.weight"."""
-    return {".".join(map(str, keys)): part for part, keys in _search(whole, (), into, {}).values()}
+def named_parts(
+    whole: Any, into: Filter = lambda holder: True, inside: Contents = contents
+) -> dict[str, Any]:
+    """The whole, then each node and holder in it, once, by a path such as "layers.0.weight".
 
-
-def _search(holder: Any, keys: tuple[Any, ...], into: Filter, found: Found) -> Found:
-    found[id(holder)] = holder, keys
-    for key, part in _contents(holder):
-        if _is_part(type(part)) and id(part) not in found:
-            if isinstance(part, Node) or not into(part):
-                found[id(part)] = part, (*keys, key)
-            else:
-                _search(part, (*keys, key), into, found)
+    `into` says whether to look inside a holder.
+    """
+    found, seen = {"": whole}, {id(whole)}
+    pending = [("", iter(inside(whole)))]
+    while pending:
+        path, entries = pending[-1]
+        for key, part in entries:
+            kind: Any = type(part)
+            if _may_hold_nodes(kind) and id(part) not in seen:
+                seen.add(id(part))
+                found[place := joined(path, key)] = part
+                if not isinstance(part, Node) and into(part):
+                    pending.append((place, iter(inside(part))))
+                    break
+        else:
+            pending.pop()
     return found
+
+
+def parts(whole: Any, into: Filter = lambda holder: True, inside: Contents = contents) -> list[Any]:
+    return list(named_parts(whole, into, inside).values())
 
 
 def own_parts(layer: Any) -> list[Any]:
@@ -47,17 +79,37 @@ def own_parts(layer: Any) -> list[Any]:
     return [part for part in found[1:] if isinstance(part, Node) or has_parameters(part)]
 
 
+class Logs:
+    """Spares each `zero_grad()` a search of every loss that a module has ever kept.
+
+    A log is a long list or dict that has grown, and in which no leaf or layer was found. Only its new
+    entries are searched.
+    """
+
+    def __init__(self, earlier: "Logs | None") -> None:
+        self._earlier = earlier.known if earlier else {}
+        self.known: dict[int, tuple[Any, int, bool]] = {}  # each with its length, and whether it has grown
+
+    def contents(self, holder: Any) -> Iterable[tuple[Any, Any]]:
+        if not isinstance(holder, (list, deque, dict)) or len(holder) < _LONG:
+            return contents(holder)
+        same, length, has_grown = self._earlier.get(id(holder), (None, 0, False))
+        is_log = same is holder and (len(holder) > length or (has_grown and len(holder) == length))
+        entries = reversed(holder.values() if isinstance(holder, dict) else holder)
+        new = list(islice(entries, len(holder) - length * is_log))
+        if any(is_own_leaf(part) or has_parameters(part) for part in parts(new, lambda x: x is not holder)):
+            return contents(holder)
+        self.known[id(holder)] = holder, len(holder), is_log
+        return ()
+
+
 def has_parameters(part: Any) -> bool:
     return callable(getattr(type(part), "parameters", None))
 
 
 def is_own_leaf(part: Any) -> bool:
-    """A leaf, and not a result or a batch that the module kept from a pass."""
-    return isinstance(part, Node) and part.operation is None and not part.was_unrecorded
-
-
-def is_users(kind: type) -> bool:
-    return not kind.__module__.startswith("micrograd_plus.")
+    """A leaf, and not a result that the module kept from a pass."""
+    return isinstance(part, Node) and part.operation is None and not part.is_detached
 
 
 def joined(path: str, key: Any) -> str:
@@ -65,11 +117,14 @@ def joined(path: str, key: Any) -> str:
 
 
 def attributes(thing: Any) -> dict[str, Any]:
-    """Like `vars`, but with slots too."""
-    if not hasattr(thing, "__slots__"):
-        return getattr(thing, "__dict__", {})
-    state: Any = object.__getstate__(thing)
-    return {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
+    """Like `vars`, but with slots too, and without what a module knows to be no part of it."""
+    kept: Any = getattr(thing, "__dict__", {})
+    if hasattr(thing, "__slots__"):
+        state: Any = object.__getstate__(thing)
+        kept = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
+    if NOT_PARTS in kept:
+        return {key: part for key, part in kept.items() if key != NOT_PARTS and key not in kept[NOT_PARTS]}
+    return kept  # type: ignore[no-any-return]
 
 
 def keys_in_paths(keys: Iterable[Any]) -> Iterator[str]:
@@ -81,28 +136,67 @@ def keys_in_paths(keys: Iterable[Any]) -> Iterator[str]:
             yield str(key) if isinstance(key, (Real, tuple)) else f"#{position}"
 
 
-def _contents(holder: Any) -> Iterable[tuple[Any, Any]]:
-    if type(holder) is list:
-        return enumerate(holder)
-    if isinstance(holder, np.ndarray):
-        return enumerate(holder.flat) if holder.dtype.hasobject else ()
-    if isinstance(holder, dict):
-        return [*zip(keys_in_paths(holder), holder.values()), *attributes(holder).items()]
-    if isinstance(holder, SEQUENCES):
-        return [*enumerate(holder), *attributes(holder).items()]
-    kept = attributes(holder)
-    if inputs := kept.get(KEPT_INPUTS):
-        return [(key, part) for key, part in kept.items() if key not in inputs]
-    return kept.items()
+def _class_attributes(kind: type) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for base in _users_bases(kind):
+        found |= {key: x for key, x in vars(base).items() if key[:2] != "__" and type(x) is not FunctionType}
+    return found
 
 
-def _is_node_or_holder(kind: type) -> bool:
-    if issubclass(kind, (Node, *SEQUENCES, dict, np.ndarray, SimpleNamespace)):
+def _variables(function: Any) -> Iterator[tuple[str, Any]]:
+    """What a function can reach besides its arguments."""
+    if isinstance(function, partial):
+        yield from [("func", function.func), *enumerate(function.args), *function.keywords.items()]  # type: ignore[misc]
+    elif isinstance(function, MethodType):
+        yield "self", function.__self__
+    elif not _is_installed(function):
+        for name, cell in zip(function.__code__.co_freevars, function.__closure__ or ()):
+            with suppress(ValueError):  # not assigned yet
+                yield name, cell.cell_contents
+        yield from [("defaults", function.__defaults__), ("keywords", function.__kwdefaults__)]
+        yield from ((name, function.__globals__.get(name)) for name in _globals_read(function.__code__))
+
+
+@cache
+def _globals_read(code: CodeType) -> list[str]:
+    from dis import get_instructions
+
+    names = [each.argval for each in get_instructions(code) if each.opname == "LOAD_GLOBAL"]
+    return names + [
+        name for inner in code.co_consts if type(inner) is CodeType for name in _globals_read(inner)
+    ]
+
+
+def _in_order_of_making(members: Any) -> list[Node]:
+    """A set's own order differs from run to run, and a file must give each leaf the same name."""
+    for member in members:
+        if has_parameters(member):
+            raise ArgumentError(
+                f"This model keeps a {type(member).__name__} in a set, which has no order, so its weights "
+                "could not be saved and loaded. Keep layers in a list or a dict."
+            )
+    return sorted((member for member in members if isinstance(member, Node)), key=lambda node: node.serial)
+
+
+def _is_installed(kind: Any) -> bool:
+    """Whether this class or function is from Python, from us or from another library."""
+    package = str(kind.__module__).partition(".")[0]
+    path = str(getattr(sys.modules.get(package), "__file__", ""))
+    return not is_users(kind) or package in sys.stdlib_module_names - {"__main__"} or "-packages" in path
+
+
+@cache
+def _users_bases(kind: Any) -> list[type]:
+    return [base for base in reversed(kind.__mro__) if not _is_installed(base)]
+
+
+@cache
+def _may_hold_nodes(kind: Any) -> bool:
+    """Other libraries' objects, such as a figure or a logger, are not searched unless they are containers."""
+    if issubclass(
+        kind, (Node, *SEQUENCES, *SETS, *FUNCTIONS, Mapping, UserList, np.ndarray, SimpleNamespace)
+    ):
         return True
-    is_called = isinstance(getattr_static(kind, "__call__", None), FunctionType)  # a layer, though no Module
-    return callable(getattr(kind, "parameters", None)) or (
-        is_users(kind) and (is_called or is_dataclass(kind))
-    )
-
-
-_is_part: Callable[[type], bool] = cache(_is_node_or_holder)
+    is_layer = callable(getattr(kind, "parameters", None))
+    is_ours = any(base is not object and not is_users(base) for base in kind.__mro__)  # as an optimiser is
+    return is_layer or (bool(_users_bases(kind)) and not is_ours and not issubclass(kind, (type, ModuleType)))

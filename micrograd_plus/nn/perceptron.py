@@ -6,22 +6,25 @@ from typing import Any
 import numpy as np
 
 from ..datasets.sampling import generator
-from ..engine.convert import as_number, whole_number
+from ..engine.support.convert import as_number, whole_number
 from ..errors import ArgumentError, LabelError, ShapeError
 from ..optim.optimizer import setting
 from ..watching.calls import Description
-from .examples import as_pairs, columns_after, finite
-from .history import History, progress_bar
-from .module import Module
-from .neurons import as_example, parameter, weigh
-from .task import Task
+from .about import About
+from .activations import ACTIVATIONS
+from .scalar import ScalarModule, as_example, parameter, weigh
+from .training.data import as_pairs, columns_after, finite
+from .training.history import History, progress_bar
+from .training.task import Task
 
 
-class Perceptron(Module):
+class Perceptron(ScalarModule):
     """Gives 1 when w · x reaches the threshold, and 0 otherwise.
 
     Give it a number of inputs, for weights of 0, or its weights: `Perceptron([3, 2], threshold=4)`.
     """
+
+    _NOT_STATE = ("w", "threshold")
 
     def __init__(self, nin: int | Iterable[float], threshold: float = 0.0) -> None:
         weights = nin if isinstance(nin, Iterable) else [0.0] * whole_number(nin, "A Perceptron's nin")
@@ -33,10 +36,20 @@ class Perceptron(Module):
     def forward(self, x: Any) -> Any:
         return (weigh(self.w, as_example(x)) - self.threshold).step()
 
-    def __call__(self, x: Any) -> Any:
-        return super().__call__(as_example(x))
+    def _about(self) -> About:
+        return About(len(self.w), 1, ACTIVATIONS["step"], takes_one_example=True)
 
-    def _describe(self, inputs: tuple[Any, ...]) -> Description:
+    def _settings(self) -> dict[str, Any]:
+        return {"inputs": len(self.w)}
+
+    @classmethod
+    def _from_settings(cls, settings: dict[str, Any]) -> "Perceptron":
+        return cls(settings["inputs"])
+
+    def _slots(self) -> dict[str, Any]:
+        return {"weight": self.w, "threshold": self.threshold}
+
+    def _describe(self) -> Description:
         return Description("neuron", type(self).__name__, "step")
 
     def learn(self, x: Any, target: float, lr: float = 1.0) -> bool:
@@ -51,8 +64,8 @@ class Perceptron(Module):
         error = max(target, 0) - self(x).data
         nudge = setting(lr, "The learning rate") * error
         for weight, number in zip(self.w, finite(np.array(x.numbers), float, "The example")):
-            weight.data += nudge * number
-        self.threshold.data -= nudge
+            weight.data += nudge * number * weight.requires_grad
+        self.threshold.data -= nudge * self.threshold.requires_grad
         return bool(error)
 
     def fit(  # type: ignore[override]

@@ -1,4 +1,4 @@
-"""The numbers and arrays that modules keep beside their parameters, such as a running mean."""
+"""The data that modules keep beside their parameters, such as a running mean or a list of words."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -10,51 +10,58 @@ from typing import Any
 import numpy as np
 
 from ..engine import Node
-from ..engine.convert import Array
-from .dense import Dense, Dropout, Sequential
-from .neurons import Layer, Neuron
-from .parts import SEQUENCES, attributes, has_parameters, joined, keys_in_paths, named_parts
-from .perceptron import Perceptron
+from ..engine.support.convert import Array
+from .about import Described
+from .parts import (
+    FUNCTIONS,
+    SEQUENCES,
+    SETS,
+    Contents,
+    attributes,
+    contents,
+    has_parameters,
+    is_own_leaf,
+    joined,
+    keys_in_paths,
+    named_parts,
+    parts,
+)
 
-_IN_THE_ARCHITECTURE: dict[type, tuple[str, ...]] = {  # or among the parameters, or of no use once loaded
-    Dense: ("units", "input_dim", "is_seeded"),
-    Dropout: ("rate", "is_seeded"),
-    Sequential: ("seed",),
-    Layer: ("softmax",),
-    Neuron: ("w", "b"),
-    Perceptron: ("w", "threshold"),
-}
-_SEQUENCE_KINDS = {kind.__name__: kind for kind in SEQUENCES}
+_NEVER_STATE = ("is_seeded", "_is_frozen")  # how a layer was to be trained is of no use once it is loaded
+_PLAIN = (bool, int, float, str, np.str_)
+_COLLECTIONS = {kind.__name__: kind for kind in (*SEQUENCES, *SETS)}
 _CODE = {"code": None}  # stands for a parameter, a layer or a function, which the model has of its own
 
 State = dict[str, dict[str, Any]]  # by an object's path, then by attribute; JSON can hold it
 Arrays = dict[str, Array]
 
 
-def owners(model: Any) -> dict[str, Any]:
-    """The modules and other objects with attributes, by the path to each."""
-    others = (Node, *SEQUENCES, dict, np.ndarray)
+def owners(model: Any, inside: Contents = contents) -> dict[str, Any]:
+    """The modules, and the other objects with attributes that they hold, by the path to each."""
+    others = (Node, *SEQUENCES, *SETS, *FUNCTIONS, dict, np.ndarray)
+    # What a function merely refers to, such as a data set, is not the model's unless it is a layer.
+    held = set(map(id, parts(model, lambda holder: not isinstance(holder, FUNCTIONS), inside)))
     return {
         path: part
-        for path, part in named_parts(model).items()
-        if has_parameters(part) or not isinstance(part, others)
+        for path, part in named_parts(model, inside=inside).items()
+        if has_parameters(part) or (id(part) in held and not isinstance(part, others))
     }
 
 
 def read_state(model: Any) -> tuple[State, Arrays]:
-    """Each attribute with a number somewhere in it, and copies of the arrays that those refer to."""
+    """Each attribute with a number or text somewhere in it, and copies of the arrays that those refer to."""
     state: State = {}
     arrays: Arrays = {}
     for path, owner in owners(model).items():
+        covered = (*owner._NOT_STATE, *_NEVER_STATE) if isinstance(owner, Described) else ()
         for key, kept in attributes(owner).items():
-            if key not in _IN_THE_ARCHITECTURE.get(type(owner), ()) and _holds_numbers(kept):
+            if key not in covered and _holds_data(kept):
                 state.setdefault(path, {})[key] = _packed(kept, joined(path, key), arrays)
     return state, arrays
 
 
-def state_changes(model: Any, state: State, arrays: Arrays) -> list[tuple[Any, str, Any]]:
-    """The (owner, attribute, content) to set for the model to have that state. It takes from `arrays`."""
-    found = owners(model)
+def state_changes(found: dict[str, Any], state: State, arrays: Arrays) -> list[tuple[Any, str, Any]]:
+    """The (owner, attribute, content) to set for these owners to have that state. It takes from `arrays`."""
     return [
         (found[path], key, _unpacked(packed, attributes(found[path]).get(key), arrays))
         for path, kept in state.items()
@@ -63,45 +70,62 @@ def state_changes(model: Any, state: State, arrays: Arrays) -> list[tuple[Any, s
 
 
 def state_restorer(model: Any) -> Callable[[], None]:
-    """A function to call once, which puts it all back as it is now."""
+    """A function to call once, which puts all but the parameters back as they are now."""
     state, arrays = read_state(model)
+    constants = {path: leaf.current() for path, leaf in _constants(model).items()}
 
     def restore() -> None:
-        for change in state_changes(model, state, arrays):
+        for change in state_changes(owners(model), state, arrays):
             object.__setattr__(*change)
+        for path, leaf in _constants(model).items():
+            if path in constants and np.shape(constants[path]) == np.shape(leaf.current()):
+                leaf.data = constants[path]
 
     return restore
 
 
+def _constants(model: Any) -> dict[str, Any]:
+    return {path: x for path, x in named_parts(model).items() if is_own_leaf(x) and not x.requires_grad}
+
+
 def _is_container(kept: Any) -> bool:
-    return isinstance(kept, (*SEQUENCES, dict)) and not callable(kept)  # an Activation is a tuple
+    return isinstance(kept, (*SEQUENCES, *SETS, dict)) and not callable(kept)  # an Activation is a tuple
 
 
-def _is_array(kept: Any) -> bool:
+def _is_array(kept: Any, kinds: str = "biuf") -> bool:
     is_like_one = isinstance(kept, (np.ndarray, np.generic)) or hasattr(type(kept), "to_numpy")
-    return is_like_one and np.asarray(kept).dtype.kind in "biuf"
+    return is_like_one and np.asarray(kept).dtype.kind in kinds
 
 
-def _holds_numbers(kept: Any) -> bool:
+def _is_array_of_text(kept: Any) -> bool:
+    return _is_array(kept, "UOT") and np.ndim(kept) > 0 and all(isinstance(x, str) for x in np.ravel(kept))
+
+
+def _holds_data(kept: Any) -> bool:
     if _is_container(kept):
-        return any(map(_holds_numbers, kept.values() if isinstance(kept, dict) else kept))
-    return type(kept) in (bool, int, float) or _is_array(kept)
+        return any(map(_holds_data, kept.values() if isinstance(kept, dict) else kept))
+    return type(kept) in (*_PLAIN, bytes) or _is_array(kept) or _is_array_of_text(kept)
 
 
 def _packed(kept: Any, path: str, arrays: Arrays) -> Any:
     if _is_array(kept):
         arrays[path] = np.array(kept)
         return {"scalar" if isinstance(kept, np.generic) else "array": path}
+    if _is_array_of_text(kept):
+        return {"texts": np.asarray(kept).tolist()}
+    if type(kept) is bytes:
+        return {"bytes": kept.hex()}
     if not _is_container(kept):
-        return kept if type(kept) in (bool, int, float, str, np.str_, type(None)) else _CODE
+        return kept if kept is None or type(kept) in _PLAIN else _CODE
     if isinstance(kept, dict):
         places = (joined(path, key) for key in keys_in_paths(kept))
         return {
             "keys": _packed(list(kept), f"{path}#keys", arrays),
             "values": [_packed(each, place, arrays) for each, place in zip(kept.values(), places)],
         }
-    kind = next(name for name, kind in _SEQUENCE_KINDS.items() if isinstance(kept, kind))
-    return {"kind": kind, "items": [_packed(each, joined(path, i), arrays) for i, each in enumerate(kept)]}
+    kind = next(name for name, kind in _COLLECTIONS.items() if isinstance(kept, kind))
+    items = sorted(kept, key=repr) if isinstance(kept, SETS) else kept
+    return {"kind": kind, "items": [_packed(each, joined(path, i), arrays) for i, each in enumerate(items)]}
 
 
 def _unpacked(packed: Any, present: Any, arrays: Arrays) -> Any:
@@ -109,6 +133,12 @@ def _unpacked(packed: Any, present: Any, arrays: Arrays) -> Any:
     match packed:
         case {"code": _}:
             return present
+        case {"bytes": digits}:
+            return bytes.fromhex(digits)
+        case {"texts": texts}:
+            is_same = _is_array_of_text(present) and np.asarray(present).tolist() == texts
+            is_index = hasattr(present, "get_loc")  # a pandas Index
+            return present if is_same else type(present)(texts) if is_index else np.array(texts)
         case {"scalar": path}:
             return arrays.pop(path)[()]
         case {"array": path}:
@@ -126,13 +156,14 @@ def _unpacked(packed: Any, present: Any, arrays: Arrays) -> Any:
             new.update(dict(zip(keys, values)))
             return new
         case {"kind": kind, "items": items}:
-            earlier: Any = present if isinstance(present, _SEQUENCE_KINDS[kind]) else _SEQUENCE_KINDS[kind]()
-            items = [_unpacked(each, old, arrays) for each, old in zip(items, _then_none(earlier))]
-            if _are_same(items, earlier):
+            earlier: Any = present if isinstance(present, _COLLECTIONS[kind]) else _COLLECTIONS[kind]()
+            in_order = sorted(earlier, key=repr) if isinstance(earlier, SETS) else earlier
+            items = [_unpacked(each, old, arrays) for each, old in zip(items, _then_none(in_order))]
+            if _are_same(items, in_order):
                 return earlier
             if isinstance(earlier, deque):
                 return deque(items, earlier.maxlen)
-            return getattr(earlier, "_make", _SEQUENCE_KINDS[kind])(items)  # a named tuple has _make
+            return getattr(earlier, "_make", _COLLECTIONS[kind])(items)  # a named tuple has _make
     return present if type(present) is type(packed) and present == packed else packed
 
 

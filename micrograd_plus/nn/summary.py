@@ -3,12 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from .dense import Dense, Dropout, Sequential
-from .module import Module, NotBuiltError
-from .network import input_size
-from .neurons import MLP, Layer, Neuron
+from .about import Described, NotBuiltError, about, first_shaping
 from .parts import is_own_leaf, named_parts, own_parts
-from .perceptron import Perceptron
 
 _BIASES = ("b", "bias", "threshold")
 
@@ -33,10 +29,9 @@ class Summary(str):
         return str(self)
 
 
-def summarize(model: Module) -> Summary:
+def summarize(model: Described) -> Summary:
     layers = list(_layers(model, ()))
-    first = next((layer for layer in layers if not isinstance(layer, Dropout)), None)
-    inputs = input_size(first) if isinstance(first, Module) else None
+    inputs = about(first_shaping(layers)).inputs
     counted: set[Any] = set()
     rows = [Row("Input", neurons=inputs)] if inputs else []
     rows += [_row(layer, counted) for layer in layers]
@@ -62,13 +57,12 @@ def summarize(model: Module) -> Summary:
 
 def _layers(model: Any, around: tuple[int, ...]) -> Iterator[Any]:
     """The innermost layers, and after them any module that holds them, for the parameters of its own."""
-    if not isinstance(model, Module) or isinstance(model, Layer):
+    if not isinstance(model, Described) or model._about().units:
         yield model
         return
     own = own_parts(model)
-    inside: list[Any] = [part for part in own if isinstance(part, Module) and id(part) not in around]
-    if isinstance(model, (MLP, Sequential)):
-        inside = model.layers
+    listed = model._about().layers or [part for part in own if isinstance(part, Described)]
+    inside = [part for part in listed if id(part) not in around]
     for part in inside:
         yield from _layers(part, (*around, id(model)))
     if not inside or any(map(is_own_leaf, own)):
@@ -77,14 +71,14 @@ def _layers(model: Any, around: tuple[int, ...]) -> Iterator[Any]:
 
 def _row(layer: Any, counted: set[Any]) -> Row:
     """A parameter that layers share is counted at the first."""
-    if not isinstance(layer, Module):
+    if not isinstance(layer, Described):
         return Row(getattr(layer, "__name__", getattr(layer, "name", type(layer).__name__)))
-    name = repr(layer) if type(layer) is Dropout else type(layer).__name__
-    activation = (
-        "step" if isinstance(layer, Perceptron) else getattr(getattr(layer, "activation", None), "name", "")
+    said = layer._about()
+    name = repr(layer) if said.keeps_shape else type(layer).__name__
+    activation, neurons = (
+        getattr(said.activation or getattr(layer, "activation", None), "name", ""),
+        said.units,
     )
-    neurons = layer.units if isinstance(layer, Dense) else int(isinstance(layer, (Neuron, Perceptron)))
-    neurons = len(layer.neurons) if isinstance(layer, Layer) else neurons
     try:
         parameters = [each for each in layer.parameters() if each not in counted]
     except NotBuiltError:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..engine.convert import Array
+from ..engine.support.convert import Array
 from ..errors import ArgumentError, DomainError, GradientError
 from ..rules.checks import QUIET
 from .optimizer import Closure, Optimizer

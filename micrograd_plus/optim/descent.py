@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..engine.convert import Array
+from ..engine.support.convert import Array
 from .optimizer import Optimizer, setting
 
 

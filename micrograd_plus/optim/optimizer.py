@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..engine import Node
-from ..engine.convert import Array, as_number
-from ..errors import ArgumentError, DataTypeError, MicrogradError, ShapeError, UnsupportedError
+from ..engine.support.convert import Array, as_number
+from ..engine.support.parameters import as_parameters
+from ..errors import ArgumentError, MicrogradError, ShapeError, UnsupportedError
 from ..rules.checks import STRICT, all_finite
 from .vector import Vector
 
@@ -31,7 +32,11 @@ class Optimizer:
     """
 
     def __init__(self, params: Iterable[Any], lr: float = 0.01) -> None:
-        self.params = _leaves(params)
+        self.params = as_parameters(params)
+        if not self.params:
+            raise ArgumentError(
+                "There are no parameters to adjust. Keep Values or Tensors in the model's attributes."
+            )
         self.lr = setting(lr, "The learning rate")
         self.vector = Vector(self.params)
 
@@ -42,15 +47,18 @@ class Optimizer:
     def step(self, closure: Closure | None = None) -> float | None:
         """Move the parameters by the gradients that they hold, or by those of the loss `closure()`."""
         loss = None if closure is None else self.measure(closure)
-        weights = self.vector.read()
+        weights, gradient, frozen = self.vector.read(), self.vector.gradient(), self.vector.frozen()
+        kept = None if frozen is None else weights[frozen]
         try:
-            moved = STRICT.copy().run(self.update, weights, self.vector.gradient())
+            moved = STRICT.copy().run(self.update, weights, gradient)
         except FloatingPointError:
             moved = np.full_like(weights, np.nan)
         if moved is not weights:
             moved = np.array(moved, weights.dtype)
             if moved.shape != weights.shape:
                 raise ShapeError(f"update() must return the new weights, of shape {weights.shape}.")
+        if frozen is not None:  # momentum and weight decay would move them even with no gradient
+            moved[frozen] = kept
         if not all_finite(moved):
             raise DivergenceError(
                 "This step would make a parameter infinite or NaN. Lower the learning rate."
@@ -81,28 +89,3 @@ def setting(number: Any, what: str, below: float = inf) -> float:
         limit = "finite" if below == inf else f"below {below:g}"
         raise ArgumentError(f"{what} must be at least 0 and {limit}, but got {number!r}.")
     return checked
-
-
-def _leaves(params: Any) -> list[Any]:
-    if isinstance(params, Node):
-        params = [params]
-    elif hasattr(params, "parameters"):
-        params = params.parameters()
-    listed = list(params) if isinstance(params, Iterable) else [params]
-    if not listed:
-        raise ArgumentError(
-            "There are no parameters to adjust. Keep Values or Tensors in the model's attributes."
-        )
-    for parameter in listed:
-        if not isinstance(parameter, Node):
-            raise DataTypeError(
-                "An optimiser adjusts Values and Tensors, such as those of model.parameters(), "
-                f"but got a {type(parameter).__name__}."
-            )
-        if parameter.operation is not None:
-            raise ArgumentError(
-                f"A parameter must be a leaf, but got the result of {parameter.operation.name}. Do the "
-                "arithmetic on plain numbers first: Tensor(0.1 * array), not 0.1 * Tensor(array)."
-            )
-        parameter.is_parameter = True
-    return list(dict.fromkeys(listed))

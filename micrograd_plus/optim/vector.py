@@ -2,20 +2,23 @@
 
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
-from operator import is_
+from operator import attrgetter, is_
 from typing import Any
 
 import numpy as np
 
 from ..engine import Tensor, Value
-from ..engine.convert import Array
+from ..engine.support.convert import Array
+from ..engine.support.stale import Stale
+
+_requires_grad = attrgetter("_requires_grad")
 
 
 class Vector:
     """Reads and writes parameters in a fixed order: the elements of the Tensors, then the Values."""
 
     def __init__(self, parameters: Iterable[Any]) -> None:
-        parameters = list(parameters)
+        self.parameters = parameters = list(parameters)
         self.tensors = [each for each in parameters if isinstance(each, Tensor)]
         self.values = [each for each in parameters if isinstance(each, Value)]
         cuts = list(accumulate([tensor.size for tensor in self.tensors], initial=0))
@@ -36,8 +39,20 @@ class Vector:
 
     def gradient(self) -> Array:
         """A new array of the parameters' gradients."""
+        for parameter in self.parameters:
+            if type(parameter.measured_at) is Stale:
+                raise parameter.measured_at.error(parameter)
         arrays = [np.zeros(t.size, t.dtype) if t._grad is None else t._grad for t in self.tensors]
         return self._joined(arrays, [value._grad for value in self.values])
+
+    def frozen(self) -> Array | None:
+        """A mask of the numbers whose leaves have requires_grad=False, or None if there is none."""
+        if all(map(_requires_grad, self.parameters)):
+            return None
+        leaves = self.tensors + self.values
+        return np.repeat(
+            [not leaf.requires_grad for leaf in leaves], [np.size(leaf.result) for leaf in leaves]
+        )
 
     def _joined(self, arrays: list[Any], numbers: list[float]) -> Array:
         return np.concatenate([*arrays, numbers] if numbers else arrays, axis=None, dtype=self.dtype)
@@ -70,7 +85,7 @@ class Selection(Vector):
 
     def __init__(self, whole: Vector, positions: list[int]) -> None:
         self.whole, self.positions = whole, np.array(positions)
-        self.size, self.dtype = len(positions), whole.dtype
+        self.size, self.dtype, self.parameters = len(positions), whole.dtype, []
 
     def read(self) -> Array:
         return self.whole.read().take(self.positions)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import ArgumentError, DataTypeError, LimitError, ShapeError
-from ..nn.examples import columns_of, in_order
+from ..nn.training.data import columns_of, in_order
 from .inputs import class_labels, numbers
 from .style import COLORS, INK, add_legend, as_label, new_axes, series_style
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import graphviz
 
-from ..engine.mode import garbage_left
 from ..engine.node import Node
+from ..engine.support.mode import garbage_left
 from ..errors import ArgumentError
 from ..files import StrPath, write_file
 from ..narration.folding import Folder, has_gradients, refuse_if_too_large

@@ -9,8 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..engine.mode import garbage_left
 from ..engine.node import Node
+from ..engine.support.mode import garbage_left
 from ..errors import ArgumentError
 from ..files import StrPath, write_file
 from ..narration import why

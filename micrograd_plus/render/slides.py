@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ..engine.mode import garbage_left
+from ..engine.support.mode import garbage_left
 from ..files import StrPath, write_file
 from ..narration.recording import Recording
 from ..narration.steps import Step, joined

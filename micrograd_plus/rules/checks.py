@@ -35,6 +35,11 @@ QUIET.run(np.seterr, all="ignore")
 is_quiet: contextvars.ContextVar[bool] = contextvars.ContextVar("is_quiet", default=False)
 QUIET.run(is_quiet.set, True)
 
+_BOTH_BRANCHES = (
+    "If this is in the unused branch of a `where`, which computes both, mask its input too, as in "
+    "f(mp.where(mask, x, 1))."
+)
+
 
 def on_floats(operation: Operation, operands: Sequence[Any]) -> float:
     try:
@@ -103,9 +108,10 @@ def _no_result(operation: Operation, numbers: Sequence[Any], result: float, plac
     what = written(operation, numbers) + place
     divisor = {"divide": -1, "power": 0}.get(operation.name)
     if divisor is not None and numbers[divisor] == 0:
-        return DivisionByZeroError(f"{what} divides by zero, so it has no value.")
+        return DivisionByZeroError(f"{what} divides by zero, so it has no value. {_BOTH_BRANCHES}")
     if math.isinf(result) and any(numbers):
-        return TooLargeError(f"{what} is too large for a float; scale the numbers down before this step.")
+        cure = operation.overflow or "scale the numbers down before this step"
+        return TooLargeError(f"{what} is too large for a float; {cure}. {_BOTH_BRANCHES}")
     return DomainError(
         f"{what} has no finite real value{': ' if operation.domain else ''}{operation.domain}."
     )

@@ -204,6 +204,7 @@ index = _linear(
 )
 element = _linear("element", lambda x, pattern: float(x[pattern]), _index_rule)  # gives a plain number
 scatter = _linear("scatter", _scatter, lambda grad, out, x, shape, *choice: index(grad, *choice))
+SLICES = frozenset({index, element})
 
 
 def _interior(x: Operand, widths: tuple[tuple[int, int], ...]) -> Pattern:

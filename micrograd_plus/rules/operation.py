@@ -57,7 +57,7 @@ class Operation:
     `formula` says how the operation is written. `{0:product}` asks for brackets round the first operand
     unless it binds at least as tightly as a product, and `binds` says how tightly the whole binds. From
     loose to tight: sum, product, sign, power, atom.
-    `domain` ends the error message when the operation has no result.
+    `domain` ends the error message when there is no result, and `overflow` when the result is too large.
     """
 
     __slots__ = (
@@ -69,6 +69,7 @@ class Operation:
         "name",
         "on_arrays",
         "on_floats",
+        "overflow",
         "rules",
     )
 
@@ -82,6 +83,7 @@ class Operation:
         formula: str = "",
         binds: str = "atom",
         domain: str = "",
+        overflow: str = "",
         listed: bool = True,
     ) -> None:
         self.name = name
@@ -93,6 +95,7 @@ class Operation:
         self.formula = formula
         self.binds = binds
         self.domain = domain
+        self.overflow = overflow
         if listed:
             OPERATIONS[name] = self
 

@@ -76,7 +76,12 @@ lift_zero = Operation(
 
 _MASK_THE_INPUT = "to skip some elements, mask the input and not the result, as in {}(mp.where(x > 0, x, 1))"
 
-exp = Operation("exp", math.exp, np.exp, lambda grad, out, x: grad * out)
+exp = Operation(
+    "exp", math.exp, np.exp,
+    lambda grad, out, x: grad * out,
+    overflow="mp.sigmoid, mp.tanh, mp.softplus, mp.softmax and mp.logsumexp never overflow, so use one of "
+    "those in place of its formula, or scale the numbers down",
+)  # fmt: skip
 log: Operation = Operation(
     "log", math.log, np.log,
     lambda grad, out, x: grad / x,

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from ..engine import Node, Tensor, Value
-from ..engine.closures import Closure
 from ..engine.node import next_serial
+from ..engine.support.closures import Closure
 from ..errors import DataTypeError, UnsupportedError
 from ..rules import Operation, pointwise
 from .bundles import key_of

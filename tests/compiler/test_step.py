@@ -41,12 +41,12 @@ def test_a_forgotten_zero_grad_gets_the_eager_message(kind, calls):
     for _ in range(calls):
         step()
     w.data -= 1
-    with pytest.raises(StaleGradientError) as eager:
-        (w * w).backward()
-    with pytest.raises(StaleGradientError) as compiled:
-        step()
-    assert str(compiled.value) == str(eager.value)
-    assert w.grad == 6 * calls
+    step()
+    with pytest.raises(StaleGradientError, match=r"'w'.*zero_grad"):
+        print(w.grad)
+    w.grad = 0
+    step()
+    assert w.grad == 4
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, errors, nn
-from micrograd_plus.engine import squashing
+from micrograd_plus.engine.support import origin
 from micrograd_plus.rules import products
 
 
@@ -159,7 +159,6 @@ def test_methods_follow_numpy(f):
         (lambda t: mp.pad(t[:0], 1, "edge"), "pad.*empty axis"),
         (lambda t: mp.pad(t, 1, constant_values=[1, 2, 3]), "constant_values"),
         (lambda t: mp.stack(3), "one list"),
-        (lambda t: round(Value(1.26), 1), r"\.item\(\)"),
         (lambda t: mp.jvp(mp.exp, 1.0, np.nan), "direction holds a NaN"),
         (lambda t: mp.jvp(lambda x: 1e200 * x, 1.0, 1e200), "scale the direction"),
     ],
@@ -217,14 +216,14 @@ def test_many_slices_of_one_array_have_second_derivatives(dtype):
         np.testing.assert_allclose(derive(in_a_loop), derive(at_once), rtol=1e-5, strict=True)
 
 
-def test_detaching_each_link_of_a_chain_looks_at_each_link_once(monkeypatch):
-    looked_at, through_move = [], squashing._through_move
-    monkeypatch.setattr(squashing, "_through_move", lambda *args: looked_at.append(1) or through_move(*args))
+def test_detaching_a_link_of_a_chain_looks_only_a_little_way_back(monkeypatch):
+    looked_at, origin_of = [], origin.origin_of
+    monkeypatch.setattr(origin, "origin_of", lambda *args: looked_at.append(1) or origin_of(*args))
     window = Tensor(np.ones(3))
-    for _ in range(50):
+    for _ in range(500):
         window = window[::-1]
-        window.detach()
-    assert len(looked_at) == 50
+    window.detach()
+    assert 0 < len(looked_at) < 20
 
 
 @pytest.mark.parametrize("order", "CF")

@@ -9,13 +9,6 @@ import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, errors
 
 
-@pytest.fixture(
-    params=[Value, Tensor, lambda x, **options: Tensor([x], **options)], ids=["Value", "0-d", "1-d"]
-)
-def leaf(request):
-    return request.param
-
-
 def slopes(f, *leaves):
     f(*leaves).backward()
     return [np.ravel(each.grad)[0] for each in leaves]
@@ -38,51 +31,6 @@ def test_a_leaf_can_be_the_result(leaf):
     x.backward()
     x.backward()
     assert x.grad == 2
-
-
-def test_a_forgotten_zero_grad_is_refused_by_name(leaf):
-    weight = leaf(3.0)
-    (weight * weight).backward()
-    weight.data -= 0.5 * weight.grad - 1
-    with pytest.raises(errors.StaleGradientError, match=r"'weight'.*zero_grad\(\)"):
-        (weight * weight).backward()
-    assert weight.grad == 6
-    weight.grad = weight.grad
-    (weight * weight).backward()
-    assert weight.grad == 8
-
-
-def test_a_stale_leaf_is_found_inside_a_model():
-    class Model:
-        def __init__(self):
-            self.weights = [Value(1.0), Value(2.0)]
-
-    model = Model()
-    sum(model.weights).backward()
-    model.weights[1].data = 5
-    with pytest.raises(errors.StaleGradientError, match=r"model\.weights\[1\]"):
-        sum(model.weights).backward()
-
-
-def test_a_zero_gradient_or_unchanged_data_is_not_stale(leaf):
-    x = leaf(-1.0)
-    x.relu().backward()
-    x.data = 2.0
-    x.relu().backward()
-    x.data = 2.0
-    x.relu().backward()
-    assert x.grad == 2
-
-
-def test_edits_in_place_are_seen_by_the_stale_check():
-    x = Tensor([1.0, 2.0])
-    x.sum().backward()
-    x.data[0] = 5
-    with pytest.raises(errors.StaleGradientError):
-        x.sum().backward()
-    x.grad[...] = 0
-    x.sum().backward()
-    assert x.grad.tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(
@@ -212,13 +160,6 @@ def test_no_grad_records_nothing(leaf):
     with pytest.raises(errors.UnsupportedError, match="no_grad"):
         y.backward()
     assert slopes(lambda x: x * y + x * x.detach(), x) == [8]
-
-
-def test_an_update_that_would_do_nothing_is_refused(leaf):
-    p = leaf(2.0)
-    (p * p).backward()
-    with mp.no_grad(), pytest.raises(errors.UnsupportedError, match=r"p\.data -="):
-        p -= 0.1 * p.grad
 
 
 def test_a_seed_is_needed_for_many_numbers():

@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor
-from micrograd_plus.engine.order import ordered
-from micrograd_plus.engine.sweep import edges
+from micrograd_plus.engine import edges, ordered
 from micrograd_plus.rules import OPERATIONS
 from tests.rules import oracle
 

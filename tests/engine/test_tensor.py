@@ -4,6 +4,7 @@ from numpy.testing import overrides
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, errors
+from micrograd_plus.engine.support.numpy_protocol import WITHOUT_SLOPE
 
 
 def test_dtypes():
@@ -145,7 +146,7 @@ def test_numpy_functions_record():
     [
         np.asarray,
         np.cumprod,
-        np.floor,
+        np.median,
         np.add.reduce,
         lambda t: np.array([t, t]),
         lambda t: np.sum(t, 0, np.float32),
@@ -163,6 +164,7 @@ def test_what_cannot_record_raises(drop):
 
 def test_no_numpy_function_silently_drops_a_gradient():
     without_gradient = {np.shape, np.ndim, np.size, np.zeros_like, np.ones_like, np.argmax, np.argmin}
+    without_gradient |= WITHOUT_SLOPE
     everything = overrides.get_overridable_numpy_array_functions() | overrides.get_overridable_numpy_ufuncs()
     t, recorded = Tensor([[1.0, 2.0], [3.0, 4.0]]), 0
     for function in everything - without_gradient:

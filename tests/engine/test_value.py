@@ -47,7 +47,7 @@ def test_a_label_in_second_place_is_pointed_out():
         Value(2.0, "x")
 
 
-@pytest.mark.parametrize("convert", [float, int, math.exp, lambda v: np.array([v], dtype=float)])
+@pytest.mark.parametrize("convert", [float, math.exp, lambda v: np.array([v], dtype=float)])
 def test_conversions_that_would_drop_the_gradient_raise(convert):
     with pytest.raises(TypeError, match=r"\.exp\(\).*\.item\(\)"):
         convert(Value(1.0))

@@ -96,4 +96,4 @@ def test_a_shortcut_gets_the_gradient_past_a_flat_tanh(lesson):
     exec(lesson.blocks_of(Task)[2].exercise.solution, scope)
     layer = scope["Shortcut"](2)
     layer.dense.bias.data = [50, 50]
-    assert mp.grad(lambda a: layer(a).sum())(np.ones(2)) == approx([1, 1])
+    assert mp.grad(lambda a: layer(a).sum())(np.ones(2)).data == approx([1, 1])

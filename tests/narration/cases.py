@@ -4,7 +4,7 @@ import numpy as np
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value
-from micrograd_plus.engine.sweep import as_recorded
+from micrograd_plus.engine.support.operands import as_recorded
 from micrograd_plus.rules import OPERATIONS, Kind, linear, losses, products, reductions
 
 NUMBERS = [(0.7, -1.3, 2.1), (-0.6, 2.0, 3.0), (1.5, 0.4, 0.9), (-2.0, -3.0, -0.5)]

@@ -8,7 +8,7 @@ import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value
-from micrograd_plus.engine.order import ordered
+from micrograd_plus.engine import ordered
 from micrograd_plus.narration.steps import joined
 from micrograd_plus.rules import OPERATIONS
 from tests.narration.cases import NUMBERS, ON_ARRAYS, ON_VALUES, POINTWISE, array

@@ -1,3 +1,4 @@
+import dataclasses
 import os
 import pickle
 from collections import defaultdict, deque, namedtuple
@@ -114,9 +115,9 @@ def test_cut_and_foreign_files_are_refused(tmp_path):
         (whole[:40], "cut short"),
         (whole[:-1], "cut short"),
         (pickle.dumps([1] * 9), "another kind"),
-        (whole.replace(b'"version":"1"', b'"version":"2"'), "version '2'"),
+        (whole.replace(b'"version":"2"', b'"version":"3"'), "version '3'"),
         (whole.replace(b"Dropout", b"Dropoff"), "damaged"),
-        (whole.replace(b"0.bias", b"0.bios"), "does not fit"),
+        (whole.replace(b"0.bias", b"0.bios"), "damaged"),
     ]:
         path.write_bytes(content)
         with pytest.raises(nn.ModelFileError, match=words):
@@ -217,7 +218,8 @@ def test_an_unknown_loss_is_found_out_at_loading(tmp_path):
     path, model = tmp_path / "m", dense()
     model.fit(X, Y, "hinge", epochs=1)
     model.save(path)
-    path.write_bytes(path.read_bytes().replace(b"hinge", b"hinje"))
+    model.fitted_task = dataclasses.replace(model.fitted_task, loss_name="hinje")
+    model.save(path)
     with pytest.raises(nn.ModelFileError, match="hinje"):
         nn.load(path)
 

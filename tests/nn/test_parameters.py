@@ -65,7 +65,8 @@ def test_setting_or_rescaling_a_layers_weights_keeps_them_in_the_optimiser():
     layer = nn.Dense(1, input_dim=2)
     optimizer = optim.SGD(layer.parameters(), lr=1)
     layer.weight = [[2.0, 4.0]]
-    layer.weight *= 0.5
+    with mp.no_grad():
+        layer.weight *= 0.5
     layer(np.ones(2)).sum().backward()
     optimizer.step()
     assert layer.weight.data.tolist() == [[0, 1]]

@@ -7,7 +7,6 @@ import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, datasets, nn, optim
-from micrograd_plus.nn import training
 
 X, Y = datasets.moons(70, seed=0)
 
@@ -62,7 +61,7 @@ def test_every_optimizer_lowers_the_loss(optimizer):
 def test_compiled_and_eager_runs_give_the_same_bits(outputs, monkeypatch):
     runs = []
     for threshold in 0, 10**9:
-        monkeypatch.setattr(training, "_WORTH_COMPILING", threshold)
+        monkeypatch.setattr("micrograd_plus.nn.training.fit._WORTH_COMPILING", threshold)
         model = net(*outputs, dropout=0.3)
         history = model.fit(X, Y, epochs=4, batch_size=16, validation=0.2, l1=1e-3, l2=1e-3, seed=3)
         runs.append((history, weights(model).tolist()))
@@ -309,7 +308,7 @@ class Scaled(nn.Module):
         (net(2, "softmax").add(mp.softmax), {}, "softmax and then softmax"),
         (net(1, "step"), {}, "slope of 0"),
         (mlp(activation="step"), {}, "slope of 0"),
-        (Scaled(Tensor([1.0, 1.0])), {}, "'w' is the result of multiply"),
+        (Scaled(Tensor([1.0, 1.0])), {}, "w', which is the result of multiply"),
     ],
 )
 def test_mistakes_are_refused_before_any_step(model, arguments, words):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as shapes
 
 import micrograd_plus as mp
-from micrograd_plus.engine.order import ordered
+from micrograd_plus.engine import ordered
 from micrograd_plus.rules import OPERATIONS, linear, products, reductions
 from tests.rules import oracle
 from tests.rules.oracle import elementwise
@@ -286,7 +286,8 @@ def test_on_arrays(name, data, seed):
 
     assert_close(mp.jvp(lambda s: on_plane(s, 0.0), 0.0, 1.0)[1], slope)
     first_slope = oracle.derivative(textbook, arrays, [u[0], *[0 * part for part in u[1:]]])
-    jacobian = mp.jacobian(lambda x: ours(x, *leaves[1:]))(arrays[0])
+    with mp.no_grad():
+        jacobian = mp.jacobian(lambda x: ours(x, *leaves[1:]))(arrays[0])
     hessian = mp.hessian(lambda st: squared(*st))(np.zeros(2))
     assert_close(np.reshape(jacobian, (*slope.shape, arrays[0].size)) @ u[0].ravel(), first_slope)
     curvature = oracle.derivative(lambda *xs: np.sum(np.asarray(textbook(*xs)) ** 2 * weights), arrays, u, v)

@@ -8,7 +8,7 @@ from importlib.resources import files
 from string import Template
 from typing import Any
 
-from ...engine.mode import garbage_left
+from ...engine.support.mode import garbage_left
 from ...narration.recording import Recording
 from ..pictures.theme import COLOURS, LEGIBLE, SMALL
 from .payload import payload

@@ -4,16 +4,17 @@ Each node gets a symbol as its twin. The engine's own sweep then runs over the t
 themselves down as they go.
 """
 
-from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-from ...engine import Value, sweep
-from ...engine.closures import Closure
+from ...engine import Value, edges
 from ...engine.node import Node
+from ...engine.support.closures import Closure
+from ...engine.support.operands import as_nodes
 from ...narration.folding.modules import calls_in
 from ...narration.recording import Recording
 from ...narration.text import printable
-from ...rules import OPERATIONS, Operand, Operation
+from ...rules import OPERATIONS, Operand, Operation, no_slope
 from .rows import Element, Rows
 from .switches import ACTIVATIONS, Switch, is_activation, neuron_of
 from .tape import Symbol
@@ -111,7 +112,7 @@ class Replay(Rows):
             )
             if operation is None or node in self._opaque:
                 twin = Symbol(tape, tape.cell(self.recording.value(node)))
-                operation = operation and _Measured(node)
+                operation = operation and _measured(node)
             elif node in switchable:
                 key = (neuron_of(node), operation, node.operands[1:])
                 if key not in by_neuron:
@@ -123,13 +124,14 @@ class Replay(Rows):
             else:
                 twin = tape.call(operation.name, arguments)
             twin.stand_for(operation, arguments)
+            twin._requires_grad = node._requires_grad
             twins[node] = twin
 
     def _record_backward(self) -> None:
         row_of, zero = self.tape.row_of, self.tape.constant(0.0)
         node: Node | None = None
         slopes: dict[int, Operand] = {}
-        for edge in sweep.edges(list(self._twins.values()), self._seed, on_nodes=True):
+        for edge in edges(list(self._twins.values()), self._seed, on_nodes=True):
             if edge.node is not node:
                 node = edge.node
                 slopes = _local_slopes(node)
@@ -156,19 +158,17 @@ def feeding(recording: Recording, reasons: dict[Node, str]) -> dict[Node, str]:
 def _local_slopes(node: Node, on_nodes: bool = True) -> dict[int, Operand]:
     """A local derivative is the share that an input would get of a gradient of 1."""
     assert node.operation
-    out, operands = sweep.as_nodes(node) if on_nodes else (node.result, node.operands)
+    out, operands = as_nodes(node) if on_nodes else (node.result, node.operands)
     wanted = {position for position, source in enumerate(node.inputs) if source is not None}
     return dict(node.operation.shares(1.0, out, operands, wanted))
 
 
-class _Measured(Operation):
+def _measured(node: Node) -> Operation:
     """Stands in for an operation whose inputs are locked: its slopes stay, though its gradient may change."""
+    slopes = _local_slopes(node, on_nodes=False)
+    rules = [partial(_times, slopes[at]) if at in slopes else no_slope for at in range(len(node.inputs))]
+    return Operation("measured", None, None, *rules, listed=False)
 
-    __slots__ = ("slopes",)
 
-    def __init__(self, node: Node) -> None:
-        super().__init__("measured", None, None, listed=False)
-        self.slopes = _local_slopes(node, on_nodes=False)
-
-    def shares(self, grad: Operand, *_: object, **__: object) -> Iterator[tuple[int, Operand]]:
-        return ((position, grad * slope) for position, slope in self.slopes.items())
+def _times(slope: float, grad: Operand, *_: Operand) -> Operand:
+    return grad * slope

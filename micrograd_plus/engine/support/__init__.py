@@ -1,0 +1,9 @@
+"""What the engine leans on. None of it is needed to understand how a gradient is computed.
+
+protocols, number, in_place, pickling    what Python expects of a node: comparing, `+=`, copying
+numpy_protocol, closures                 what NumPy expects, and what programs for micrograd expect
+mode, origin                             no_grad and detach
+totals, edges                            ways for the backward pass to add up its shares
+stale, faults, names                     gradients that cannot be trusted, and messages about them
+convert                                  users' data
+"""

@@ -1,0 +1,149 @@
+"""The part of Node that is not about computing a gradient: declaring, detaching, comparing and copying."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NoReturn, Self
+
+from ...errors import UnsupportedError
+from ...rules import Operation, Recorder
+from ...rules import pointwise as rules
+from ..backward import ordered
+from . import pickling
+from .convert import as_flag
+from .in_place import in_place
+from .mode import recording, switched, tracer
+from .origin import VIEWS, Origin, is_view_of_leaf, lasting_origin
+
+
+class NodeProtocols(Recorder):
+    __slots__ = ()
+
+    grad: Any
+
+    # Facts, each noted when it happens. Most nodes never set them, and so pay nothing for them.
+    _requires_grad = True
+    is_parameter = False  # a module or an optimiser has taken this leaf as one of its own
+    is_detached = False  # no_grad() or detach() cut it off from its graph
+    origin: Origin | None = None  # what made its numbers, where the graph does not show that
+    was_view_of_leaf = False
+    starts_sums = False  # this leaf has been on the left of `+= node`
+    was_compared = False  # Python may have branched on it
+
+    # Declaring
+
+    @property
+    def requires_grad(self: Any) -> bool:
+        """False on a constant: no rule runs for it, and no optimiser moves it."""
+        if self.operation is None:
+            return self._requires_grad  # type: ignore[no-any-return]
+        return any(node.operation is None and node._requires_grad for node in ordered(self))
+
+    @requires_grad.setter
+    def requires_grad(self: Any, is_wanted: bool) -> None:
+        is_wanted = as_flag(is_wanted, "requires_grad")
+        if self.operation is None:
+            self._requires_grad, self.is_detached, self.origin = is_wanted, False, None
+            if not is_wanted:
+                self.grad = 0
+        elif is_wanted != self.requires_grad:
+            raise UnsupportedError(
+                f"requires_grad can be set only on a leaf, but this is the result of {self.operation.name}. "
+                "Set it on the leaves behind it, or cut it off from them with .detach()."
+            )
+
+    def declare_parameter(self: Any) -> None:
+        self.is_parameter, self.is_detached, self.was_view_of_leaf, self.origin = True, False, False, None
+
+    # Cutting a node off from its graph
+
+    def detach(self: Any) -> Any:
+        """The same data as a new leaf: no gradient flows back through it."""
+        if tracer.get():
+            return self._held()
+        leaf = self._new_leaf(self.current())
+        leaf.is_detached = True
+        if self.current() is self.result and (self.operation is not None or self.origin is not None):
+            leaf.origin = lasting_origin(self)
+        return leaf
+
+    def _forget_graph(self: Any) -> Any:
+        if tracer.get():
+            return self._held()
+        if self.operation in VIEWS:
+            self.was_view_of_leaf = is_view_of_leaf(self)
+        self.origin, self.is_detached = lasting_origin(self), True
+        self.begin_as_leaf(self.result)
+        return self
+
+    def _new_leaf(self, data: Any) -> Any:
+        raise NotImplementedError
+
+    def _held(self) -> Any:
+        """Stop the gradient but stay in the graph, since a replay must compute this number afresh."""
+        with switched(recording, True):
+            return self.record(rules.hold, self)
+
+    def __pos__(self) -> Self:
+        return self
+
+    __iadd__ = in_place(rules.add, "+")
+    __isub__ = in_place(rules.subtract, "-")
+    __imul__ = in_place(rules.multiply, "*")
+    __itruediv__ = in_place(rules.divide, "/")
+    __ipow__ = in_place(rules.power, "**")
+
+    # Comparisons and whole numbers have no slope, so they look at the data and record nothing.
+
+    def compare(self, operation: Operation, left: Any, right: Any) -> Any:
+        raise NotImplementedError
+
+    def __gt__(self, other: Any) -> Any:
+        return self.compare(rules.greater, self, other)
+
+    def __lt__(self, other: Any) -> Any:
+        return self.compare(rules.greater, other, self)
+
+    def __ge__(self, other: Any) -> Any:
+        return self.compare(rules.at_least, self, other)
+
+    def __le__(self, other: Any) -> Any:
+        return self.compare(rules.at_least, other, self)
+
+    def __round__(self: Any, digits: int | None = None) -> Any:
+        return round(self.item(), digits)
+
+    def __int__(self: Any) -> int:
+        return int(self.item())
+
+    def __floor__(self: Any) -> Any:
+        return math.floor(self.item())
+
+    def __ceil__(self: Any) -> Any:
+        return math.ceil(self.item())
+
+    # Leaving the graph
+
+    def has_gradient_to_lose(self) -> bool:
+        """Whether a gradient would be dropped if the caller went on with this node's plain numbers."""
+        return recording.get() and not self.is_detached and self.requires_grad
+
+    def __float__(self: Any) -> float:
+        if self.has_gradient_to_lose():
+            raise UnsupportedError(
+                f"Turning a {type(self).__name__} into a plain number would drop its gradient. For maths, "
+                "use x.exp() or mp.exp(x) in place of math.exp(x). If you want only the number, use .item() "
+                "or .data."
+            )
+        return float(self.item())
+
+    @property
+    def _mask(self) -> NoReturn:
+        """`np.ma` asks any operand for this, and would then compute with the bare `_data`."""
+        raise UnsupportedError("A masked array would drop the gradient. Use mp.where(mask, ...) instead.")
+
+    def __reduce__(self: Any) -> tuple[Any, ...]:
+        return pickling.reduce(self)
+
+    def __setstate__(self: Any, state: tuple[Any, ...]) -> None:
+        pickling.restore(self, state)

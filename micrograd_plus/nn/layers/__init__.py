@@ -1,0 +1,1 @@
+"""Layers that take a whole batch of examples, as a Tensor. Read dense.py first."""

@@ -1,0 +1,102 @@
+"""What layers with weights share: they draw them when they are first needed.
+
+So a layer can learn its number of inputs from the data or the layer before it, and its seed from its model.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ...engine import Tensor
+from ...engine.support.convert import Array, as_array, holds_nodes, whole_number
+from ...engine.tensor import as_tensor, leaf_of
+from ...errors import DataTypeError, ShapeError
+from ..about import NotBuiltError
+from ..modes import stands_for_plain_data
+from ..module import Module
+from ..randomness import Random
+
+
+class LazyLayer(Module, Random):
+    """A subclass names its weights in `_WEIGHTS`, and writes `_shape` and `_draw`."""
+
+    _WEIGHTS: tuple[str, ...] = ()
+    _INPUT_AXIS = 1  # of the first weight: the one that is as long as an input
+
+    def __init__(self, input_dim: int | None, dtype: Any) -> None:
+        super().__init__()
+        self.input_dim = None if input_dim is None else whole_number(input_dim, "input_dim")
+        self.dtype = np.dtype(dtype)
+        if self.dtype.kind != "f":
+            raise DataTypeError(f"A layer holds floats, such as float32 or float64, not {self.dtype}.")
+
+    def _shape(self, name: str, inputs: int) -> tuple[int, ...]:
+        raise NotImplementedError
+
+    def _draw(self, name: str, shape: tuple[int, ...]) -> Array:
+        raise NotImplementedError
+
+    def build(self) -> None:
+        for name in self._WEIGHTS:
+            if name not in vars(self):
+                if self.input_dim is None:
+                    raise NotBuiltError(
+                        f"{self!r} has no weights yet, since it does not know how many inputs it has. "
+                        "Give it input_dim=..., or call the model on some data first."
+                    )
+                setattr(self, name, self._draw(name, self._shape(name, self.input_dim)))
+
+    def parameters(self) -> list[Any]:
+        self.build()
+        is_plain = not self._is_users and self._about().is_pure  # a user's activation may learn too
+        return [getattr(self, name) for name in self._WEIGHTS] if is_plain else super().parameters()
+
+    def _slots(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self._WEIGHTS}
+
+    def _expect(self, shapes: dict[str, tuple[int, ...]]) -> None:
+        shape = shapes.get(self._WEIGHTS[0], ())
+        if self.input_dim is None and len(shape) > self._INPUT_AXIS:
+            self.input_dim = shape[self._INPUT_AXIS]
+
+    def _take(self, x: Any) -> Any:
+        """An input as a Tensor or, if it is plain data, as a new array of the layer's type."""
+        if type(x) is np.ndarray and x.dtype.kind == "f":
+            return x.astype(self.dtype)
+        if not isinstance(x, Tensor) and not holds_nodes(x):
+            return as_array(x, f"The input of a {type(self).__name__} layer").astype(self.dtype)
+        tensor = x if isinstance(x, Tensor) else as_tensor(x)
+        return (
+            tensor.astype(self.dtype) if stands_for_plain_data(x) and tensor.dtype != self.dtype else tensor
+        )
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in self._WEIGHTS:
+                self.build()
+            return object.__getattribute__(self, name)
+
+    def __setattr__(self, name: str, content: Any) -> None:
+        """`layer.weight = numbers` sets that parameter's data, and `= tensor` puts a Tensor in its place."""
+        super().__setattr__(name, self._as_weight(name, content) if name in self._WEIGHTS else content)
+
+    def _as_weight(self, name: str, content: Any) -> Any:
+        held, is_numbers = vars(self).get(name), not isinstance(content, Tensor)
+        if is_numbers:
+            content = as_array(content, f"A layer's {name}").astype(self.dtype)
+        is_first = name == self._WEIGHTS[0] and content.ndim > self._INPUT_AXIS
+        inputs = self.input_dim or (content.shape[self._INPUT_AXIS] if is_first else None)
+        if content.shape != (shape := self._shape(name, inputs or content.size)):
+            raise ShapeError(f"The {name} of {self!r} must have shape {shape}, but got {content.shape}.")
+        self.input_dim = inputs
+
+        if is_numbers and held is not None and held.operation is None:  # an optimiser may hold this Tensor
+            held.data, held.grad = content, 0
+            return held
+        if is_numbers:
+            content = leaf_of(content)
+            content.requires_grad = not self._is_frozen
+        if content.operation is None and content is not held:
+            content.declare_parameter()
+        return content

@@ -1,0 +1,8 @@
+"""`fit`, `predict`, `classify` and `evaluate`.
+
+data.py       turns what users bring into arrays
+runner.py     runs any model on a batch
+task.py       what the model is asked to do: its loss, and how its outputs become labels
+fit.py        the training loop; learner.py takes each step, and checks.py refuses what could not learn
+predict.py    uses a model
+"""

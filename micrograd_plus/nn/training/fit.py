@@ -1,0 +1,269 @@
+"""`fit`: the one training loop, for scalar and matrix models alike."""
+
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import ceil, inf
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ...datasets import split
+from ...engine.node import next_serial
+from ...engine.support.convert import Array, whole_number
+from ...errors import ArgumentError, DomainError, GradientError, TooLargeError
+from ...optim import Adam, DivergenceError, cosine_decay
+from ...optim.optimizer import setting
+from ...optim.schedules import Schedule
+from ...optim.vector import Vector
+from ..about import Described, NotBuiltError
+from ..modes import training
+from ..randomness import Random, seed_layers
+from ..state import state_restorer
+from . import checks
+from .data import as_pairs, columns_after
+from .history import History, progress_bar
+from .learner import Learner
+from .predict import measure
+from .runner import Runner
+from .task import Task, task_to_fit
+
+Data = tuple[Array, Array]
+
+_WORTH_COMPILING = 200  # steps
+_HOPELESS_GROWTH = 1e12  # a loss this many times the first will not come back, even if it is still finite
+
+
+@dataclass
+class Settings:
+    """The arguments of `Module.fit`, which describes them."""
+
+    loss: Any
+    optimizer: Any
+    lr: Any
+    epochs: int | None
+    batch_size: int | None
+    validation: Any
+    patience: int | None
+    l1: float
+    l2: float
+    seed: int | None
+    progress: bool | None
+
+    def __post_init__(self) -> None:
+        for name, least in ("epochs", 1), ("batch_size", 1), ("patience", 1), ("seed", 0):
+            if getattr(self, name) is not None:
+                setattr(self, name, whole_number(getattr(self, name), name, least))
+        self.l1, self.l2 = setting(self.l1 or 0, "l1"), setting(self.l2 or 0, "l2")
+        if self.lr is not None and not callable(self.lr):
+            self.lr = setting(self.lr, "The learning rate")
+        if isinstance(self.validation, Real) and self.validation == 0:
+            self.validation = None
+        if self.patience and self.validation is None:
+            raise ArgumentError(
+                "patience watches the loss on held-out data, so also pass, say, validation=0.2."
+            )
+
+
+@training()
+def fit(model: Described, X: Any, y: Any, settings: Settings) -> History:
+    earlier = model.fitted_task or Task("numbers")
+    columns, target_columns = columns_after(earlier.columns, X), columns_after(earlier.target_columns, y)
+    X, all_y = as_pairs(X, y, earlier.columns, target_columns)
+    if settings.seed is not None:
+        seed_layers(model.modules(), [settings.seed])
+    runner = Runner(model, learning=True)
+    checks.refuse_unflattened(runner, X, all_y)
+    (X, y), held_out = _hold_out(runner.inputs(X), all_y, settings, columns, target_columns)
+    if runner.is_pure:
+        runner.predict(X[:1])  # which draws any weights that are still missing
+    batches = Batches(len(X), settings, _generator(runner, settings.seed))
+
+    # The first batch shows what kind of model this is. It is the first step's too, so no pass is extra.
+    since, rows = next_serial(), batches.order[: batches.size]
+    outputs = runner(X.take(rows, 0))
+    checks.refuse_strays(runner, outputs, since, getattr(settings.optimizer, "params", ()))
+    checks.refuse_untrainable(runner, outputs)
+    task = task_to_fit(model.fitted_task, outputs, all_y, settings.loss)
+    task = replace(task, input_size=X[0].size, columns=columns, target_columns=target_columns)
+    targets = task.targets(y, outputs)
+    task, loss = task.tried_on(outputs, targets.take(rows, 0))
+    leaves = checks.leaves_of_loss(loss, runner.network.parameters())
+    if held_out and (runner.is_pure or held_out[0].shape[1:] == X.shape[1:]):  # refuse bad data now
+        task.targets(
+            held_out[1], runner.predict(runner.inputs(held_out[0])[:8]) if runner.is_pure else outputs
+        )
+
+    learner = Learner(runner, task, settings.optimizer, settings.l1, settings.l2, leaves)
+    if learner.searches:
+        batches.size = min(settings.batch_size or len(X), len(X))
+    else:
+        learner.first_loss = loss
+    del outputs, loss
+    try:
+        learner.start()
+        run = Run(learner, settings, batches, (X, targets), held_out)
+        model.fitted_task = task
+        with progress_bar(run.history, run.epochs, settings.progress) as show:
+            run.train(show)
+    finally:
+        learner.finish()
+    return run.history
+
+
+def _hold_out(X: Array, y: Array, settings: Settings, *columns: Any) -> tuple[Data, Data | None]:
+    validation = settings.validation
+    if validation is None:
+        return (X, y), None
+    if isinstance(validation, Real):
+        # With no seed the split is still fixed, so that a second fit does not train on what was held out.
+        return split(X, y, float(validation), settings.seed or 0)
+    if not isinstance(validation, (tuple, list)) or len(validation) != 2:
+        raise ArgumentError("validation is a fraction of the data, such as 0.2, or a pair (X, y).")
+    return (X, y), as_pairs(validation[0], validation[1], *columns)
+
+
+def _generator(runner: Runner, seed: int | None) -> np.random.Generator:
+    """With no seed, the randomness follows from the weights: the same start gives the same run."""
+    if seed is None:
+        try:
+            seed = zlib.crc32(Vector(runner.network.parameters()).read().tobytes())
+        except (NotBuiltError, ValueError):  # the weights will follow from the layers' own generators
+            layers = [each for each in runner.network.modules() if isinstance(each, Random)]
+            seed = zlib.crc32(repr([layer.rng.bit_generator.state for layer in layers]).encode())
+    rng, drawing = np.random.default_rng(seed), runner.drawing_layers()
+    for layer, own in zip(drawing, rng.spawn(len(drawing))):
+        layer.rng = own
+    return rng
+
+
+class Batches:
+    """Which rows go into each step."""
+
+    def __init__(self, count: int, settings: Settings, rng: np.random.Generator) -> None:
+        usual = count if str(settings.optimizer).lower() == "gd" else 32 if count < 10_000 else 100
+        self.count, self.size, self.rng = count, min(settings.batch_size or usual, count), rng
+        self.order = rng.permutation(count) if self.size < count else np.arange(count)
+
+    def epoch(self) -> list[Array]:
+        order = self.order if self.size < self.count else np.arange(self.count)
+        self.order = self.rng.permutation(self.count) if self.size < self.count else order
+        return [order[start : start + self.size] for start in range(0, self.count, self.size)]
+
+
+class Run:
+    """One call of `fit`, from its first step to its last."""
+
+    def __init__(
+        self, learner: Learner, settings: Settings, batches: Batches, data: Data, held_out: Data | None
+    ) -> None:
+        self.learner, self.batches, self.held_out, self.patience = (
+            learner,
+            batches,
+            held_out,
+            settings.patience,
+        )
+        self.data = tuple(map(np.ascontiguousarray, data))  # or taking each batch would copy all the rows
+        self.history = History()
+        self.steps_done = 0
+        self.hopeless = inf
+        self.last_finite = learner.everything.snapshot()  # the latest weights known to give a finite loss
+
+        per_epoch = ceil(batches.count / batches.size)
+        self.epochs = settings.epochs or (
+            200 if learner.searches else min(max(ceil(3000 / per_epoch), 20), 1000)
+        )
+        self.steps = self.epochs * per_epoch
+        self.schedule = _schedule(learner, settings)
+        is_fixed = learner.runner.is_pure and learner.task.loss_name and not learner.drawing
+        if is_fixed and self.steps >= _WORTH_COMPILING:
+            learner.compile()
+
+    def train(self, show: Callable[[float], None]) -> None:
+        learner, vector, history = self.learner, self.learner.everything, self.history
+        own_rate = learner.optimizer.lr if self.schedule else None
+        best = None
+        try:
+            for epoch in range(self.epochs):
+                self._epoch(show)
+                if self.held_out:
+                    self._validate(*self.held_out)
+                show(self.steps_done / self.steps)
+                if self.patience:
+                    if history.best_epoch == epoch:
+                        best, best_epoch = vector.snapshot(), epoch
+                        restore_state = state_restorer(learner.runner.model)
+                    if epoch - best_epoch >= self.patience:
+                        break
+            if learner.runner.is_pure:  # no later step has tried the final weights
+                X, targets = (part[: self.batches.size] for part in self.data)
+                learner.task.loss(learner.runner.predict(X), targets)
+        except BaseException as error:
+            vector.restore(self.last_finite)
+            blew_up = isinstance(error, (DomainError, GradientError)) and self.steps_done
+            if blew_up or isinstance(error, DivergenceError):
+                raise self._divergence(error) from None
+            raise
+        finally:
+            if self.schedule:  # or a user's optimiser would be left at the end of its decay, near 0
+                learner.optimizer.lr = own_rate
+        if best is not None:
+            vector.restore(best)
+            restore_state()
+
+    def _epoch(self, show: Callable[[float], None]) -> None:
+        (X, targets), learner = self.data, self.learner
+        mean = 0.0
+        for rows in self.batches.epoch():
+            done = self.steps_done / self.steps
+            if self.schedule:
+                learner.optimizer.lr = self.schedule(done)
+            before = learner.everything.snapshot()
+            loss = learner.step(X.take(rows, 0), targets.take(rows, 0))
+            if not self.steps_done:
+                self.hopeless = _HOPELESS_GROWTH * max(abs(loss), 1)
+            if not loss < self.hopeless:
+                raise DivergenceError(f"the loss reached {loss:.3g}.")
+            self.last_finite = before
+            self.steps_done += 1
+            mean += loss * (len(rows) / len(X))
+            show(done)
+        self.history.loss.append(mean)
+
+    def _validate(self, X: Array, y: Array) -> None:
+        scores = measure(self.learner.task, self.learner.runner.predict(X), y)
+        self.history.val_loss.append(scores["loss"])
+        if "accuracy" in scores:
+            self.history.val_accuracy.append(scores["accuracy"])
+
+    def _divergence(self, cause: BaseException) -> DivergenceError:
+        step = min(self.steps_done + 1, self.steps)
+        rate = getattr(self.learner.optimizer, "lr", None)
+        smaller = f", say lr={rate / 10:.2g} in place of {rate:.3g}" if isinstance(rate, float) else ""
+        reason = "a number grew too large for a float." if isinstance(cause, TooLargeError) else cause
+        error = DivergenceError(
+            f"Training diverged at step {step} of {self.steps}. Try a smaller learning rate{smaller}, and "
+            f"scale the data to about −1 to 1. The model holds its last finite weights. The cause: {reason}"
+        )
+        error.step, error.history = step, self.history
+        return error
+
+
+def _schedule(learner: Learner, settings: Settings) -> Schedule | None:
+    """The learning rate at each moment, or None to leave it to the optimiser."""
+    rate = settings.lr
+    if rate is None:
+        if not isinstance(settings.optimizer, str):
+            return None
+        if isinstance(learner.optimizer, Adam):
+            # Adam moves every weight by about lr, so the more there are, the smaller it should be.
+            return cosine_decay(min(0.03, 0.1 / learner.vector.size**0.25), warmup=0.1)
+        return cosine_decay(0.1)
+    if not hasattr(learner.optimizer, "lr"):
+        raise ArgumentError(
+            "fit sets the learning rate through the optimizer's `lr` attribute, but it has none."
+        )
+    if callable(rate):
+        return lambda done: setting(rate(done), "The learning rate that the schedule gives")
+    return lambda done: rate

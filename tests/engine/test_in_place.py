@@ -1,0 +1,142 @@
+"""An in-place operator edits a leaf under no_grad(), and never silently does nothing to a weight."""
+
+import operator
+
+import numpy as np
+import pytest
+
+import micrograd_plus as mp
+from micrograd_plus import Tensor, Value, errors, nn, optim
+
+OPERATORS = [
+    (operator.iadd, 5), (operator.isub, 1), (operator.imul, 6), (operator.itruediv, 1.5), (operator.ipow, 9),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("update", "expected"), OPERATORS)
+@pytest.mark.parametrize("wrap", [float, np.float64, Value])
+def test_under_no_grad_a_leaf_is_edited(leaf, update, expected, wrap):
+    p = leaf(3.0)
+    before = p * 2
+    with mp.no_grad():
+        assert update(p, wrap(2)) is p
+    assert (p.item(), before.item()) == (expected, 6)
+    (p * p).backward()
+    assert p.grad == 2 * expected
+
+
+@pytest.mark.parametrize("update", [update for update, _ in OPERATORS])
+def test_an_update_that_would_do_nothing_is_refused(leaf, update):
+    p = leaf(2.0)
+    (p * p).backward()
+    with pytest.raises(errors.UnsupportedError, match=r"p\.data .*no_grad"):
+        update(p, 0.1 * p.grad)
+
+
+def test_pytorchs_training_loop(leaf):
+    with mp.no_grad():
+        params = [leaf(3.0) * 1, leaf(3.0)]
+    for _ in range(2):
+        sum(p * p for p in params).backward()
+        with mp.no_grad():
+            for p in params:
+                p -= 0.25 * p.grad
+                p.grad = None
+    assert [p.item() for p in params] == [0.75, 0.75]
+
+
+def test_an_edit_keeps_the_type_and_the_shape():
+    p = Tensor(np.ones(2, np.float32))
+    with mp.no_grad():
+        p += 0.5 * Tensor([1.0, 2.0])
+        with pytest.raises(errors.ShapeError, match="x = x"):
+            p += np.ones((2, 2))
+    assert p.dtype == np.float32 and p.data.tolist() == [1.5, 2]
+
+
+def test_sums_make_new_nodes(leaf):
+    start, x = leaf(1.0), leaf(2.0)
+    total = start
+    total += x * x
+    total *= 2
+    total.backward()
+    again = start
+    again += x  # as in the next forward pass, before zero_grad()
+    assert (start.item(), total.item(), again.item(), start.grad) == (1, 10, 3, 2)
+
+
+def test_a_neuron_that_adds_to_its_bias_is_the_same_under_no_grad():
+    w, b = Value(2.0), Value(1.0)
+
+    def neuron(x):
+        act = b
+        act += w * x
+        return act
+
+    with mp.no_grad():
+        assert neuron(3.0).data == 7
+    optimizer = optim.SGD([w, b], lr=1)
+    neuron(3.0).backward()
+    optimizer.step()
+    with mp.no_grad():
+        assert neuron(3.0).data == -3
+    assert b.data == 0
+
+
+def test_a_sum_that_may_be_an_update_is_asked_about():
+    (p,), q = optim.SGD([Value(1.0)]).params, Value(1.0)
+    with mp.no_grad(), pytest.raises(errors.UnsupportedError, match="start a sum"):
+        p += 0.01 * q
+
+
+def test_a_result_is_never_edited(leaf):
+    with mp.no_grad():
+        h = leaf(1.0) * 2
+        skip = h
+        h += 1
+    assert (skip.item(), h.item()) == (2, 3)
+
+
+def test_predict_never_edits_a_weight():
+    class Shifted(nn.Module):
+        def __init__(self):
+            self.start = Tensor([[1.0]])
+
+        def forward(self, x):
+            h = self.start
+            h += x
+            return h
+
+    model = Shifted()
+    with mp.no_grad():
+        assert model.predict([[2.0]]).tolist() == model.predict([[2.0]]).tolist() == [[3]]
+
+
+def subtract_from_rows(t):
+    for row in t:
+        row -= 1
+
+
+@pytest.mark.parametrize("mode", [mp.no_grad, np.errstate])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda t: t[0].data.__setitem__(..., 5),
+        lambda t: t.T[0].data.__isub__(1),
+        lambda t: setattr(t.reshape(-1), "data", 5),
+        lambda t: mp.no_grad()(subtract_from_rows)(t),
+    ],
+)
+def test_an_edit_that_would_not_reach_the_leaf_is_refused(edit, mode):
+    t = Tensor(np.ones((2, 2)))
+    with mode(), pytest.raises(errors.UnsupportedError, match=r"t\.data\[0\] = 5"):
+        edit(t)
+
+
+def test_what_is_computed_from_a_part_is_an_ordinary_array():
+    t = Tensor([[1.0, 2.0]])
+    doubled, copied, of_result = t[0].data * 2, t[0].data.copy(), (t * 1)[0].data
+    doubled += 1
+    copied[0] = of_result[0] = 7
+    assert type(doubled) is np.ndarray and repr(t[0].data) == "array([1., 2.])"
+    assert (doubled.tolist(), copied.tolist(), t.data.tolist()) == ([3, 5], [7, 2], [[1, 2]])
