@@ -3,7 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .checking.gradcheck import gradcheck
 from .engine import Tensor, Value, no_grad
 from .engine.custom import define_operation
 from .engine.functions import (
@@ -35,6 +34,7 @@ from .errors import MicrogradError
 
 if TYPE_CHECKING:
     from . import datasets, nn, optim, plots
+    from .checking import check_gradients, gradcheck
     from .compiler import compile
     from .render.drawing import draw
     from .render.explanation import Explanation, explain
@@ -45,6 +45,8 @@ __version__ = "0.1.0"
 # These load on first use, so that importing the engine stays quick.
 _LAZY_MODULES = ("datasets", "nn", "optim", "plots")
 _LAZY_NAMES = {
+    "check_gradients": ".checking",
+    "gradcheck": ".checking",
     "compile": ".compiler",
     "draw": ".render.drawing",
     "explain": ".render.explanation",
@@ -70,6 +72,7 @@ __all__ = [
     "MicrogradError",
     "Tensor",
     "Value",
+    "check_gradients",
     "clip",
     "compile",
     "concatenate",

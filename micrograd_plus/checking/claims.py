@@ -1,0 +1,198 @@
+"""`gradcheck(f, *args, grad=...)`: checks the gradients that somebody derived for a plain NumPy function."""
+
+import inspect
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from ..engine import Node, Tensor, Value
+from ..errors import ArgumentError, DataTypeError, DomainError, ShapeError
+from ..narration.recording import Recording
+from ..narration.text import printable, shape
+from .by_hand import numbers_of
+from .nudging import directions, nudges, slope
+from .report import Report
+from .slips import Truth, counts_in, evidence, slip_in
+from .suspects import counts_behind, suspects
+
+_ONE_BY_ONE = 400
+Path = tuple[Any, ...]  # the position of an argument, then keys and indices into it
+
+
+def check_claims(f: Callable[..., Any], args: tuple[Any, ...], grad: Any) -> Report:
+    function = _Function(f, args, grad(*args) if callable(grad) else grad)
+    here = function.value(function.point)
+    if function.value(function.point) != here:
+        raise ArgumentError(
+            "The function gives another result on each call. Fix its seed or its dropout mask."
+        )
+    messages = []
+    for position, claimed in enumerate(function.claims):
+        truth = _measured(function, here, position)
+        if not truth.matches(claimed):
+            messages.append(
+                f"The gradient for {function.names[position]} is wrong. {_cause(function, position, truth)}"
+            )
+    if messages:
+        return Report(False, "\n".join(messages))
+    return Report(True, f"The gradient agrees with nudging, for {', '.join(function.names)}.")
+
+
+class _Function:
+    """`f`, as a function of just the arrays that have a claimed gradient."""
+
+    def __init__(self, f: Callable[..., Any], args: tuple[Any, ...], grad: Any) -> None:
+        self.f, self.args = f, args
+        if len(args) == 1 and not _is_wrapped(grad, args[0]):
+            grad = [grad]
+        if not isinstance(grad, (list, tuple)) or len(grad) != len(args):
+            raise ArgumentError(
+                f"grad needs one gradient for each of the {len(args)} arguments, as in grad=(dW, db). "
+                "Put None for an argument that is not to be checked."
+            )
+        parameters = _parameter_names(f, len(args))
+        found = [pair for at, each in enumerate(grad) for pair in _pairs((at,), args[at], each)]
+        if not found:
+            raise ArgumentError("Every gradient is None, so there is nothing to check.")
+        self.paths = [path for path, _, _ in found]
+        self.names = [
+            printable(parameters[at] + "".join(f"[{key!r}]" for key in keys), 80) for at, *keys in self.paths
+        ]
+        self.point = [numbers_of(x, name).astype(np.float64) for name, (_, x, _) in zip(self.names, found)]
+        self.claims = [
+            numbers_of(g, f"The gradient for {name}") for name, (_, _, g) in zip(self.names, found)
+        ]
+        # A function that is given nodes is written for nodes.
+        self._takes_nodes = any(isinstance(x, Node) for _, x, _ in found)
+
+    def __call__(self, leaves: list[Any]) -> Any:
+        return self.f(*_rebuilt(self.args, (), dict(zip(self.paths, leaves))))
+
+    def value(self, point: list[Any]) -> float:
+        if self._takes_nodes:
+            result = self(_as_nodes(point, self.names))
+        else:
+            with np.errstate(all="ignore"):  # copies, since such functions often edit what they are given
+                result = self([x.copy() if x.ndim else x[()] for x in point])
+        if isinstance(result, tuple):
+            raise DataTypeError(
+                "The function must return the loss alone, as in lambda W: loss_and_grad(W)[0]."
+            )
+        number = numbers_of(result, "The function's result")
+        if number.size != 1:
+            raise ShapeError(
+                f"The function must return one number, but it returns shape {shape(number.shape)}."
+            )
+        if number.dtype != np.float64:
+            raise ArgumentError("The function runs in less than float64, too coarse to show a nudge.")
+        if not np.isfinite(number):
+            raise DomainError(
+                f"The function gives {number.item()} at or beside this point, so it has no slope."
+            )
+        return float(number.item())
+
+
+def _is_group(thing: Any) -> bool:
+    """A dict, or a list of arrays. A list of numbers, or of lists of numbers, is one array."""
+    if isinstance(thing, (list, tuple)):
+        return any(
+            _is_group(each) or (np.ndim(each) > 0 and not isinstance(each, (list, tuple))) for each in thing
+        )
+    return isinstance(thing, Mapping)
+
+
+def _is_wrapped(grad: Any, arg: Any) -> bool:
+    """Whether the gradient for a lone argument comes in a tuple of one, as those for several do."""
+    if not (isinstance(grad, (list, tuple)) and len(grad) == 1):
+        return False
+    if _is_group(arg):
+        return _is_group(grad[0])
+    return np.ndim(grad[0]) >= np.ndim(arg)
+
+
+def _pairs(path: Path, arg: Any, grad: Any) -> Iterator[tuple[Path, Any, Any]]:
+    if grad is None:
+        return
+    if not _is_group(arg):
+        yield path, arg, grad
+    elif isinstance(arg, Mapping) and isinstance(grad, Mapping) and grad.keys() <= arg.keys():
+        for key in grad:
+            yield from _pairs((*path, key), arg[key], grad[key])
+    elif not isinstance(arg, Mapping) and isinstance(grad, (list, tuple)) and len(grad) == len(arg):
+        for at, pair in enumerate(zip(arg, grad)):
+            yield from _pairs((*path, at), *pair)
+    else:
+        raise ArgumentError(
+            f"The gradient for argument {path[0]} must have the same keys or length as it has."
+        )
+
+
+def _rebuilt(thing: Any, path: Path, leaves: Mapping[Path, Any]) -> Any:
+    if path in leaves:
+        return leaves[path]
+    if not any(each[: len(path)] == path for each in leaves):
+        return thing
+    if isinstance(thing, Mapping):
+        return {key: _rebuilt(part, (*path, key), leaves) for key, part in thing.items()}
+    parts = [_rebuilt(part, (*path, at), leaves) for at, part in enumerate(thing)]
+    return getattr(type(thing), "_make", type(thing))(parts)
+
+
+def _parameter_names(f: Callable[..., Any], count: int) -> list[str]:
+    names = []
+    with suppress(ValueError):  # a built-in may have no signature
+        names = [p.name for p in inspect.signature(f).parameters.values() if p.kind < p.VAR_POSITIONAL]
+    return [names[at] if at < len(names) and names[at] != "_" else f"argument {at}" for at in range(count)]
+
+
+def _as_nodes(point: list[Any], names: list[str]) -> list[Node]:
+    return [Tensor(x, label=name) if x.ndim else Value(float(x), label=name) for x, name in zip(point, names)]
+
+
+def _measured(function: _Function, here: float, position: int) -> Truth:
+    sizes = function.point[position].shape
+    found, random_directions = [], []
+    for index, direction in directions(sizes, np.random.default_rng(0), _ONE_BY_ONE):
+        *_, (values, size) = nudges(function.value, function.point, here, position, direction)
+        found.append(slope(values, 1.0, size))
+        random_directions += [direction.ravel()] * (index is None)
+    slopes, slack = np.reshape(found, (-1, 2)).T
+    return Truth(sizes, slopes, slack + 1e-9, np.array(random_directions) if random_directions else None)
+
+
+def _cause(function: _Function, position: int, truth: Truth) -> str:
+    claimed = function.claims[position]
+    if not truth.numbers.any() and claimed.any():
+        return "Nudging it does not change the result. The function gets a copy, and must use that argument."
+    if graph := _graph(function, position, truth):
+        recording, node = graph
+        true = recording.gradient(node)
+        truth = Truth.of(true, 1e-9 * np.abs(true).max(initial=0))
+        slip = slip_in(claimed, truth, suspects(recording, node), counts_behind(recording))
+    else:
+        slip = slip_in(claimed, truth, counts=counts_in(_data_shapes(function)))
+    return " ".join(filter(None, [slip, evidence(claimed, truth)]))
+
+
+def _graph(function: _Function, position: int, truth: Truth) -> tuple[Recording, Node] | None:
+    """Much NumPy code runs on Tensors as it is. Its graph is used only if it agrees with nudging."""
+    nodes = _as_nodes(function.point, function.names)
+    with suppress(Exception):
+        recording = Recording(function(nodes))
+        if truth.matches(np.asarray(recording.gradient(nodes[position]))):
+            return recording, nodes[position]
+    return None
+
+
+def _data_shapes(function: _Function) -> list[tuple[int, ...]]:
+    """Of the arrays that `f` uses and that have no gradient."""
+    things = [each for at, each in enumerate(function.args) if (at,) not in function.paths]
+    with suppress(TypeError, ValueError):
+        seen = inspect.getclosurevars(function.f)
+        things += [*seen.nonlocals.values(), *seen.globals.values()]
+    shapes = [each.shape for each in things if isinstance(each, np.ndarray) and each.ndim]
+    rows = Counter(each[0] for each in shapes)  # the inputs and the labels both have a row for each example
+    return sorted(shapes, key=lambda each: -rows[each[0]])

@@ -1,0 +1,203 @@
+"""Gradients derived by hand: right ones pass, and each usual slip is named, by both ways of asking."""
+
+import numpy as np
+import pytest
+
+import micrograd_plus as mp
+from micrograd_plus import MicrogradError, Tensor, Value, check_gradients, gradcheck, nn
+
+random = np.random.default_rng(1)
+WORDS = np.array([0, 2, 2, 1, 2])
+TARGET = random.normal(size=(5, 3))
+POINT = {"E": random.normal(size=(4, 3)), "W": random.normal(size=(3, 3)), "b": random.normal(size=3)}
+
+
+def forward(E, W, b):
+    x = E[WORDS]
+    z = x @ W + b
+    h = np.tanh(z)
+    y = h + x
+    return x, z, h, y, np.sum((y - TARGET) ** 2) / 5
+
+
+def loss_of(E, W, b):
+    return forward(E, W, b)[-1]
+
+
+def backward(slip=""):
+    x, _, h, y, _ = forward(**POINT)
+    W = POINT["W"]
+    dy = 2 * (y - TARGET) / (1 if slip == "no mean" else 25 if slip == "mean twice" else 5)
+    dy = -dy if slip == "sign" else dy
+    dz = dy if slip == "no tanh" else dy * (1 - h**2)
+    dW = dz.T @ x if slip == "transposed" else x.T @ dz
+    db = {"no sum": dz, "mean": dz.mean(0), "one row": dz[0], "keepdims": dz.sum(0)[None]}.get(
+        slip, dz.sum(0)
+    )
+    dx = dz @ (W if slip == "no .T" else W.T) + (0 if slip == "one path" else dy)
+    dE = np.zeros((4, 3))
+    if slip == "overwritten":
+        dE[WORDS] += dx
+    else:
+        np.add.at(dE, WORDS, dx)
+    if slip == "noise":
+        dW = dW + np.eye(3)[1] * 0.37
+    return {"y": dy, "z": dz, "W": dW, "b": db, "x": dx, "E": dE}
+
+
+def graph():
+    E, W, b = (Tensor(numbers) for numbers in POINT.values())
+    x, z, _, y, loss = forward(E, W, b)
+    return loss, {"y": y, "z": z, "W": W, "b": b, "x": x, "E": E}
+
+
+SLIPS = [
+    ("no mean", "y", "5 times too large, and the batch has 5 rows"),
+    ("mean twice", "y", "5 times too small"),
+    ("sign", "y", "sign"),
+    ("no tanh", "z", "local derivative"),
+    ("transposed", "W", "is transposed"),
+    ("no .T", "x", "not transposed"),
+    ("no sum", "b", "axis 0"),
+    ("mean", "b", "5 times too small"),
+    ("one row", "b", "broadcast"),
+    ("keepdims", "b", "reshape"),
+    ("one path", "x", "fork"),
+    ("overwritten", "E", "repeated"),
+    ("noise", "W", "3 of 9"),
+]
+CAUSES = ["times too", "sign", "local derivative", "transposed", "sum is missing", "fork", "repeated"]
+
+
+def test_right_gradients_pass_and_nothing_is_touched():
+    loss, nodes = graph()
+    right = backward()
+    report = check_gradients(loss, {nodes[name]: gradient for name, gradient in right.items()})
+    assert report.ok and report.node is None and not nodes["W"].grad.any()
+    assert check_gradients(loss, {nodes[name]: gradient.astype("f") for name, gradient in right.items()}).ok
+    assert gradcheck(loss_of, *POINT.values(), grad=[right[name] for name in POINT]).ok
+
+
+@pytest.mark.parametrize(("slip", "first", "words"), SLIPS)
+def test_the_first_wrong_step_and_its_slip_are_named(slip, first, words):
+    loss, nodes = graph()
+    report = check_gradients(loss, {nodes[name]: gradient for name, gradient in backward(slip).items()})
+    assert not report.ok and report.node is nodes[first]
+    assert words in report.message and "too." not in report.message
+    assert sum(cause in report.message for cause in CAUSES) == (slip not in ("noise", "keepdims"))
+
+
+@pytest.mark.parametrize(("slip", "first", "words"), SLIPS)
+def test_gradcheck_names_the_slip_in_plain_numpy(slip, first, words):
+    report = gradcheck(loss_of, *POINT.values(), grad=[backward(slip)[name] for name in POINT])
+    assert not report.ok and words in report.message
+
+
+def test_a_separate_mistake_is_mentioned():
+    a, b = Value(2.0), Value(3.0)
+    report = check_gradients(a * b, {a: 1.0, b: 7.0})
+    assert report.node is b and "That of a" in report.message and "times" not in report.message
+
+
+def test_contributions_that_cancel_leave_only_rounding():
+    x = Tensor(random.normal(size=50))
+    shift = Value(0.3)
+    assert check_gradients((x + shift).std(), {shift: 0.0}).ok
+    assert not check_gradients((x + shift).std(), {shift: 1e-6}).ok
+
+
+X, LABELS = random.normal(size=(7, 60)), random.integers(0, 10, 7)
+
+
+def softmax_loss(W):
+    """With loops and edits in place, so that it cannot run on Tensors."""
+    scores, total = np.asarray(X.dot(W)), 0.0
+    scores -= scores.max(1, keepdims=True)
+    for row, label in zip(scores, LABELS):
+        total += np.log(np.exp(row).sum()) - row[label]
+    W *= 0
+    return total / len(X)
+
+
+def test_a_large_function_that_only_numpy_can_run():
+    W = random.normal(size=(60, 10)) * 0.1
+    p = np.exp(X @ W) / np.exp(X @ W).sum(1, keepdims=True)
+    dW = X.T @ (p - np.eye(10)[LABELS]) / 7
+    assert gradcheck(softmax_loss, W, grad=dW).ok and W.any()
+    assert "7 times too large, and the batch has 7 rows" in str(gradcheck(softmax_loss, W, grad=7 * dW))
+    assert "is transposed" in str(gradcheck(softmax_loss, W, grad=dW.T))
+    dW[31, 4] += 1e-3
+    assert not gradcheck(softmax_loss, W, grad=dW).ok
+
+
+@pytest.mark.parametrize(
+    ("f", "args", "grad", "wrong"),
+    [
+        (lambda x: x**3, [2], 12, 11),
+        (lambda x: x[0] ** 2, [[3.0]], [6.0], [3.0]),
+        (lambda x: np.sum(x**2), [np.array([1, 2])], (np.array([2, 4]),), (np.array([2, 5]),)),
+        (lambda x: x.tanh(), [Value(0.0)], 1.0, 0.0),
+        (lambda x: np.maximum(x, 0).sum(), [[-1.0, 0.0, 2.0]], [0, 0, 1], [1, 1, 1]),
+        (lambda w, rows: w[rows].sum(), [np.ones(2), [1, 1]], ([0, 2], None), ([0, 1], None)),
+        (lambda p: p["a"] * p["b"].sum(), [{"a": 2, "b": np.ones(2)}], {"a": 2, "b": [2, 2]}, {"b": [1, 1]}),
+        (lambda ws: ws[0] @ ws[1], [[np.ones(2), np.zeros(2)]], [np.zeros(2), np.ones(2)], [np.ones(2)] * 2),
+        (np.sin, [0.4], np.cos, np.sin),
+        (np.exp, [0.4], np.exp(0.4), np.nan),
+    ],
+)
+def test_other_shapes_of_question(f, args, grad, wrong):
+    assert gradcheck(f, *args, grad=grad).ok
+    assert not gradcheck(f, *args, grad=wrong).ok
+
+
+@pytest.mark.parametrize(
+    ("ask", "words"),
+    [
+        (lambda: gradcheck(lambda a, b: a * b, 1.0, 2.0, grad=2.0), "each of the 2"),
+        (lambda: gradcheck(lambda x: (x, x), 1.0, grad=1.0), "loss alone"),
+        (lambda: gradcheck(lambda x: x, [1.0, 2.0], grad=[1, 1]), "one number"),
+        (lambda: gradcheck(lambda x: x * random.random(), 1.0, grad=1.0), "each call"),
+        (lambda: gradcheck(np.float32, 1.0, grad=1.0), "float64"),
+        (lambda: gradcheck(np.log, -1.0, grad=1.0), "nan"),
+        (lambda: check_gradients(Value(1.0) * 2, {Value(1.0): 2}), "not computed from"),
+        (lambda: check_gradients(Value(1.0) * 2, {"x": 2}), "needs nodes"),
+        (lambda: check_gradients((t := Tensor([1, 2])) * 2, {t: [2, 2]}), "one number"),
+        (lambda: check_gradients((c := Value(1.0, requires_grad=False)) * Value(2), {c: 2}), "constant"),
+    ],
+)
+def test_a_question_with_no_answer_is_refused(ask, words):
+    with pytest.raises(MicrogradError, match=words):
+        ask()
+
+
+wrong_square = mp.define_operation("wrong_square", np.square, lambda grad, out, x: grad * x)
+
+
+def test_a_model_of_tensors_is_checked_in_float64_and_put_back():
+    inputs = X[:, :4].astype(np.float32)
+    model = nn.Sequential([nn.Dense(3, "tanh"), nn.Dense(2)])
+    assert gradcheck(lambda m: (m(inputs) ** 2).mean(), model).ok
+    before = [parameter.data.copy() for parameter in model.parameters()]
+    report = gradcheck(lambda m: wrong_square(m(inputs)).mean(), model)
+    assert report.operation == "wrong_square" and "parameters()[0]" in report.message
+    for parameter, numbers in zip(model.parameters(), before):
+        assert parameter.data.tobytes() == numbers.tobytes() and not parameter.grad.any()
+
+
+@pytest.mark.parametrize("width", [2, 30])
+def test_a_model_of_values(width):
+    model = nn.MLP(2, [width, 1])
+    assert gradcheck(lambda m: m([0.5, -1.0]) ** 2, model).ok
+    assert gradcheck(lambda m: wrong_square(m([0.5, -1.0]) + 1), model).operation == "wrong_square"
+    with pytest.raises(MicrogradError, match="nothing to check"):
+        gradcheck(lambda m: Value(1.0) * 2, model)
+
+
+def test_a_closure_that_overwrites_is_named():
+    def double(x):
+        out = Value(2 * x.data, (x,), "double")
+        out._backward = lambda: setattr(x, "grad", 2 * out.grad)
+        return out
+
+    report = gradcheck(double, 1.5)
+    assert (report.ok, report.operation) == (False, "double") and "+=" in report.message
