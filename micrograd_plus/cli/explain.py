@@ -10,10 +10,10 @@ from ..narration.text import counted, printable
 from .destination import Destination
 
 DIAGRAMS = (".svg", ".png", ".dot")
-WALKTHROUGHS = (".html", ".gif", ".pdf", ".md")
+WALKTHROUGHS = (".html", ".gif", ".pdf", ".md", ".tex")
 
 
-class _MathsCommand(click.Command):
+class MathsCommand(click.Command):
     """Takes a word such as -x^2 or -cos(x) as maths, where click would look in it for options."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -35,7 +35,7 @@ class _MathsCommand(click.Command):
 
 
 @click.command(
-    cls=_MathsCommand,
+    cls=MathsCommand,
     short_help="Narrate and draw the forward and backward pass of some maths.",
     epilog='For example: micrograd-plus explain "a = 3*x; b = a + x" x=2 -o b.svg',
 )
@@ -48,7 +48,7 @@ class _MathsCommand(click.Command):
     multiple=True,
     type=Destination(dir_okay=False, readable=False),
     help="Also write a diagram (.svg .png .dot), a player (.html), an animation (.gif), slides (.pdf) "
-    "or a worksheet (.md). May be repeated.",
+    "or a worksheet (.md .tex). May be repeated.",
 )
 @click.option(
     "--frames",

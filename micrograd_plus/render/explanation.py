@@ -19,7 +19,7 @@ from ..narration.recording import Recording
 from ..narration.steps import Steps
 from ..narration.transcript import plain_lines
 from ..watching.tracing import unwatched
-from .worksheet import worksheet
+from .worksheet import save_worksheet
 
 if TYPE_CHECKING:
     from .drawing import Drawing
@@ -74,12 +74,17 @@ class Explanation:
 
         return terminal.quiz(self.recording)
 
-    def save(self, path: StrPath, detail: str = "auto") -> Path:
-        """Write the player (.html), an animation (.gif), slides (.pdf) or a worksheet (.md).
+    def save(self, path: StrPath, detail: str = "auto", answers: bool = True) -> Path:
+        """Write the player (.html), an animation (.gif), slides (.pdf) or a worksheet (.md, .tex).
 
-        `detail` is how far the pictures of a .gif or .pdf are folded, as in `draw`.
+        `detail` is how far the pictures of a .gif or .pdf are folded, as in `draw`. With `answers=False`, a
+        worksheet has no key.
         """
         suffix = Path(path).suffix.lower()
+        if suffix in (".md", ".tex"):
+            return save_worksheet(self.recording, path, answers)
+        if not answers:
+            raise ArgumentError("answers=False is for a worksheet, whose name ends in .md or .tex.")
         if suffix in (".gif", ".pdf"):
             from . import slides
 
@@ -88,11 +93,9 @@ class Explanation:
             from . import player
 
             return write_file(path, player.page(self.recording).encode())
-        if suffix == ".md":
-            return write_file(path, worksheet(self.recording).encode())
         raise ArgumentError(
             f"Cannot save an explanation as {Path(path).name!r}: the name must end in .html (a player), "
-            ".gif, .pdf (slides) or .md (a worksheet). For one picture, use mp.draw(root, path)."
+            ".gif, .pdf (slides) or .md or .tex (a worksheet). For one picture, use mp.draw(root, path)."
         )
 
     def frames(self, folder: StrPath, format: str = "svg", detail: str = "auto") -> list[Path]:

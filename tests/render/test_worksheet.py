@@ -1,5 +1,9 @@
+import shutil
+import subprocess
+
 import pytest
 from markdown_it import MarkdownIt
+from pypdf import PdfReader
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value
@@ -49,3 +53,32 @@ def test_a_pass_too_long_for_paper_is_refused_and_nothing_is_overwritten(tmp_pat
     with pytest.raises(ValueError, match="at most 2,000"):
         saved(sum([Value(1)] * 1000), tmp_path)
     assert (tmp_path / "sheet.md").read_text() == "mine"
+
+
+@pytest.mark.parametrize("suffix", [".md", ".tex"])
+def test_a_sheet_without_its_key_gives_nothing_away(tmp_path, suffix):
+    x = Value(2)
+    b = 3719 * x + x
+    story = mp.explain(b)
+    with_key = story.save(tmp_path / f"a{suffix}").read_text(encoding="utf-8")
+    without = story.save(tmp_path / f"b{suffix}", answers=False).read_text(encoding="utf-8")
+    for answer in "7438", "7440", "3720":
+        assert answer in with_key and answer not in without
+    assert ("tikzpicture" in without) == (suffix == ".tex")
+    with pytest.raises(ValueError, match="worksheet"):
+        story.save(tmp_path / "c.html", answers=False)
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_compiles_and_labels_stay_text(tmp_path):
+    labels = [r"\input{x}", "a_b^c %#&$~", "[x]--{", "größe ŷ θ₁", '^^5c<|>"', "重"]
+    total = sum(Value(at + 1, label=label).tanh() for at, label in enumerate(labels))
+    W = Tensor([[1.0, 2.0], [3.0, -4.0]])
+    file = mp.explain(total * (W @ W).sum()).save(tmp_path / "sheet.tex")
+    assert file.read_bytes().isascii()
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", file.name]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, errors="replace")
+    assert run.returncode == 0, run.stdout
+    assert "Missing character" not in (tmp_path / "sheet.log").read_text(errors="replace")
+    text = "".join(page.extract_text() for page in PdfReader(tmp_path / "sheet.pdf").pages).replace(" ", "")
+    assert all(shown in text for shown in (r"\input{x}", "%#&$", "[x]--{", "U+91CD"))
