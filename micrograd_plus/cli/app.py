@@ -13,8 +13,10 @@ from .. import __version__
 from ..errors import MicrogradError
 from ..narration.text import printable
 from ..render.spelling import spelled
+from .check import check
 from .course import book, lesson, lessons
 from .explain import explain
+from .practice import homework, practice
 
 
 class Failure(click.ClickException):
@@ -66,7 +68,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[explain, lessons, lesson, book],
+    commands=[explain, check, practice, homework, lessons, lesson, book],
     epilog='To start: micrograd-plus lesson 1, or micrograd-plus explain "x^2" x=3',
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -1,0 +1,79 @@
+"""A teacher's formula with other numbers for its inputs, the easiest first."""
+
+import math
+import random
+from collections.abc import Collection
+
+from ..errors import ArgumentError
+from ..expressions import MathsError, calculate, inputs_of
+from ..expressions.words import GREEK, key
+from ..narration.recording import Recording
+from ..narration.text import counted
+from .topics import is_easy, zeros_in
+
+_DRAWS = 250  # from each grid
+# The leading digits that an input may have, from those that suit mental arithmetic to those that are many.
+_GRIDS = [
+    range(100, 600, 100),
+    range(100, 1000, 100),
+    range(50, 1000, 50),
+    range(10, 1000, 10),
+    range(10, 1000),
+]
+
+
+def variants_of(maths: str, count: int, seed: int, keep: Collection[str] = ()) -> list[Recording]:
+    """An input with a value keeps its sign and its order of magnitude. Those in `keep` stay as they are."""
+    varied = _varied(maths, keep)
+    chance = random.Random(seed)
+    found: dict[tuple[float, ...], tuple[int, bool, Recording] | None] = {}
+    failure = None
+    for grid in _GRIDS:
+        for _ in range(_DRAWS):
+            numbers = tuple(_near(given, chance.choice(grid) / 100, chance) for given in varied.values())
+            if numbers not in found:
+                try:
+                    recording = Recording(calculate(maths, dict(zip(varied, numbers))).result)
+                    found[numbers] = zeros_in(recording), not is_easy(recording), recording
+                except MathsError as error:
+                    found[numbers], failure = None, failure or error
+        usable = [each for each in found.values() if each]
+        if sum(not zeros for zeros, _, _ in usable) >= count:
+            break
+    if not usable:
+        raise MathsError(
+            f"{failure} No other numbers that were tried work either; give the inputs some that do."
+        )
+    # Some formulas always have a gradient of 0, as the smaller side of max(a, b) has. That is no accident.
+    fewest = min(zeros for zeros, _, _ in usable)
+    best = [recording for zeros, _, recording in sorted(usable, key=lambda each: each[1]) if zeros == fewest]
+    if len(best) < count:
+        raise ArgumentError(
+            f"Only {counted(len(best), 'variant')} of this formula could be found; ask for no more."
+        )
+    return best[:count]
+
+
+def _varied(maths: str, keep: Collection[str]) -> dict[str, float | None]:
+    inputs = inputs_of(maths)
+    if not inputs:
+        calculate(maths)  # says what is missing
+    for name, value in inputs.items():
+        if value is None and len(name) in (2, 3) and name.isalpha() and name not in GREEK:
+            raise MathsError(
+                f"{name} may be one name or a product; give it a value, or write {'*'.join(name)}."
+            )
+    with_values = {key(name) for name, value in inputs.items() if value is not None}
+    for name in keep:
+        if key(name) not in with_values:
+            raise MathsError(f"Only an input with a value can be kept, and {name} is none; add {name}=1.")
+    varied = {name: value for name, value in inputs.items() if key(name) not in map(key, keep)}
+    if not varied:
+        raise MathsError("Every input is kept, so there is nothing to vary.")
+    return varied
+
+
+def _near(given: float | None, digits: float, chance: random.Random) -> float:
+    if not given:
+        return chance.choice([-digits, digits])
+    return float(f"{math.copysign(digits, given)}e{math.floor(math.log10(abs(given)))}")
