@@ -243,3 +243,46 @@ def test_columns_of_inputs_and_targets_are_matched_by_name(names, tmp_path):
     again = nn.load(tmp_path / "m")
     assert again.evaluate(*swapped) == model.evaluate(X, X * [3, -1]) == {"loss": history.val_loss[-1]}
     assert again.fit(*swapped, epochs=1).loss == model.fit(inputs, targets, epochs=1).loss
+
+
+class Tokenizer:
+    def __init__(self, words):
+        self.words = words
+
+
+class Words(nn.Module):
+    def __init__(self, words):
+        self.table = Tensor(np.arange(2.0))
+        self.words, self.first, self.known = list(words), words[0], set(words[:1])
+        self.array, self.spelled = np.array(words), {word.encode(): word for word in words}
+        self.tokenizer = Tokenizer(tuple(words))
+
+
+def test_text_is_loaded_with_the_numbers(tmp_path):
+    Words(["cat", "dog"]).save(tmp_path / "m")
+    model = nn.load(tmp_path / "m", into=Words(["dog", "eel"]))
+    assert model.words == model.array.tolist() == list(model.tokenizer.words) == ["cat", "dog"]
+    assert (model.first, model.known, model.spelled[b"cat"]) == ("cat", {"cat"}, "cat")
+
+
+def test_no_flipped_bit_goes_unnoticed(tmp_path):
+    path, model = tmp_path / "m", nn.Sequential([nn.Dense(1)], seed=0)
+    model.fit(X, Y, epochs=1)
+    model.save(path)
+    whole = path.read_bytes()
+    for place in range(len(whole)):
+        damaged = bytearray(whole)
+        damaged[place] ^= 1 << place % 8
+        path.write_bytes(damaged)
+        with pytest.raises(nn.ModelFileError):
+            nn.load(path)
+
+
+def test_a_version_1_file_opens_into_a_model_with_leaves_that_it_did_not_look_for(tmp_path):
+    model = Words(["cat", "dog"])
+    model.tokenizer.scale = Tensor([2.0])
+    architecture = '{"type": "own", "name": "Words", "activations": {}}'
+    metadata = {"format": "micrograd_plus", "version": "1", "architecture": architecture}
+    save_file({"table": np.array([5.0, 6.0])}, tmp_path / "m", metadata)
+    nn.load(tmp_path / "m", into=model)
+    assert (model.table.data.tolist(), model.tokenizer.scale.item()) == ([5, 6], 2)

@@ -1,0 +1,224 @@
+"""Whatever a module holds, and however it holds it, is trained and saved, unless it is declared constant."""
+
+import functools
+import logging
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import micrograd_plus as mp
+from micrograd_plus import Tensor, errors, nn, optim
+from micrograd_plus.nn import parts
+
+X = np.linspace(-1, 1, 16)[:, None]
+Y = 3 * X
+
+
+class Plain:
+    def __init__(self, w):
+        self.w = w
+
+
+class Through(nn.Module):
+    def __init__(self, holder, get):
+        self.holder, self.get = holder, get
+
+    def forward(self, x):
+        return x * self.get(self.holder)
+
+
+def in_a_class(w):
+    class Shared(nn.Module):
+        weight = w
+
+        def forward(self, x):
+            return x * self.weight
+
+    return Shared()
+
+
+def in_a_script(w):
+    return nn.Sequential([eval("lambda x: x * w", {"w": w, "__name__": "__main__"})])
+
+
+WAYS = [
+    lambda w: nn.Sequential([lambda x: x * w]),
+    lambda w: nn.Sequential([lambda x, w=w: x * w]),
+    lambda w: nn.Sequential([functools.partial(np.multiply, w)]),
+    lambda w: Through(Plain(w), lambda holder: holder.w),
+    lambda w: Through([SimpleNamespace(inner=Plain(w))], lambda holder: holder[0].inner.w),
+    lambda w: Through({w}, lambda holder: next(iter(holder))),
+    in_a_class,
+    in_a_script,
+]
+
+
+@pytest.mark.parametrize("make", WAYS)
+def test_a_leaf_is_trained_and_saved_however_it_is_held(make, tmp_path):
+    w, other = Tensor([0.0]), Tensor([0.0])
+    model = make(w)
+    model.fit(X, Y, optimizer="cg", epochs=3)
+    model.save(tmp_path / "m")
+    nn.load(tmp_path / "m", into=make(other))
+    assert w.item() == other.item() == pytest.approx(3)
+
+
+def test_a_leaf_that_the_model_uses_but_does_not_hold_is_asked_about():
+    outside = Tensor([2.0])
+
+    class Borrowing(nn.Module):
+        def __init__(self):
+            self.w = Tensor([0.0])
+
+        def forward(self, x):
+            return x * self.w * outside * Tensor([1.0])
+
+    model = Borrowing()
+    with pytest.raises(errors.ArgumentError, match=r"'outside' but does not hold it.*requires_grad=False"):
+        model.fit(X, Y)
+    outside.requires_grad = False
+    model.fit(X, Y, optimizer="cg", epochs=3)
+    assert model.w.item() == pytest.approx(1.5)
+
+
+def test_layers_in_a_set_are_refused():
+    with pytest.raises(errors.ArgumentError, match="in a set"):
+        Through({nn.Dense(1)}, None)
+
+
+def test_a_constant_is_saved_but_not_trained(tmp_path):
+    def make(scale):
+        return Through([Tensor([0.0]), Tensor([scale], requires_grad=False)], lambda pair: pair[0] * pair[1])
+
+    model = make(2.0)
+    model.fit(X, Y, optimizer="cg", epochs=3, l2=1e-12)
+    model.save(tmp_path / "m")
+    again = nn.load(tmp_path / "m", into=make(5.0))
+    assert [each.item() for each in again.holder] == pytest.approx([1.5, 2]) and len(again.parameters()) == 1
+
+
+def layers():
+    return [nn.Dense(2, "tanh"), nn.Dense(1)]
+
+
+@pytest.mark.parametrize("make", [lambda: nn.Sequential(layers(), seed=0), lambda: nn.MLP(1, [2, 1], "tanh")])
+@pytest.mark.parametrize("epochs", [2, 300])
+def test_a_frozen_layer_stays_as_it_is(make, epochs):
+    model = make()
+    model.trainable = False
+    with pytest.raises(errors.ArgumentError, match="trainable"):
+        model.fit(X, Y)
+    first, last = model.layers
+    last.trainable = True
+    numbers = lambda layer: [np.ravel(p.data).tolist() for p in layer.parameters()]  # noqa: E731
+    before = numbers(first), numbers(last)
+    model.fit(X[:2], Y[:2], optimizer="adamw", epochs=epochs)
+    assert (numbers(first) == before[0], numbers(last) == before[1]) == (True, False)
+    assert (first.trainable, last.trainable) == (False, True)
+
+
+def test_trainable_may_be_set_before_the_weights_are_made():
+    class Early(nn.Module):
+        def __init__(self):
+            self.trainable = False
+            self.w = Tensor([1.0])
+
+    assert not Early().w.requires_grad
+    with pytest.raises(errors.UnsupportedError, match="trainable = False"):
+        Early().requires_grad = False
+
+
+class Scale(nn.Module):
+    def __init__(self):
+        self.w = Tensor([2.0])
+
+    def forward(self, x):
+        return x * self.w
+
+
+def test_rescaling_a_parameter_edits_it_or_raises():
+    model = Scale()
+    w = model.w
+    with pytest.raises(errors.UnsupportedError, match="no_grad"):
+        model.w *= 0.1
+    with pytest.raises(errors.UnsupportedError, match="neither trained nor saved"):
+        model.w = model.w * 0.1
+    with mp.no_grad():
+        model.w *= 0.5
+        assert model.w is w
+        model.w = model.w * 0.5
+    assert [p.item() for p in model.parameters()] == [0.5]
+
+
+@pytest.mark.parametrize("is_declared", [True, False])
+def test_a_running_mean_in_a_tensor_is_saved_but_not_trained(is_declared, tmp_path):
+    class Running(Scale):
+        def __init__(self):
+            super().__init__()
+            self.mean = Tensor([0.0], requires_grad=not is_declared)
+
+        def forward(self, x):
+            with mp.no_grad():
+                self.mean = 0.5 * self.mean + 0.5 * x.mean(0)
+            return x * self.w
+
+    model = Running()
+    model(Tensor([[4.0]])), model(Tensor([[4.0]]))
+    model.save(tmp_path / "m")
+    assert nn.load(tmp_path / "m", into=Running()).mean.item() == 3 and len(model.parameters()) == 1
+
+
+class Child(Scale):
+    def __init__(self, parent):
+        super().__init__()
+        self.parent = parent
+
+
+def test_a_module_may_keep_its_parent():
+    class Parent(Scale):
+        def __init__(self):
+            super().__init__()
+            self.child = Child(self)
+
+    parent = Parent()
+    assert (len(parent.parameters()), len(parent.child.parameters()), parent.summary().parameters) == (
+        2,
+        1,
+        2,
+    )
+
+
+def test_modules_that_list_each_other_do_not_recurse():
+    class Listing(Child):
+        def parameters(self):
+            return super().parameters()
+
+    a = Listing(None)
+    a.parent = b = Listing(a)
+    assert len(a.parameters()) == len(b.parameters()) == 2
+
+
+@pytest.mark.parametrize(
+    "keep", [lambda loss: loss.item(), lambda loss: loss, lambda loss: (1, loss.detach())]
+)
+def test_zero_grad_does_not_search_a_log_again(keep, monkeypatch):
+    model, looks, may_hold = Scale(), [], parts._may_hold_nodes
+    model.log = {"losses": []}
+    model.logger = logging.getLogger()
+    monkeypatch.setattr(parts, "_may_hold_nodes", lambda kind: looks.append(1) or may_hold(kind))
+    for _ in range(500):
+        looks.clear()
+        model.zero_grad()
+        model.log["losses"].append(keep(model(1.0).sum()))
+    assert 0 < len(looks) < 12
+    model.log["losses"].append(Tensor([1.0]))
+    assert len(model.parameters()) == len(model.parameters()) == 2
+
+
+def test_a_long_list_may_be_filled_in_later():
+    model = Scale()
+    model.more = [None] * 200
+    assert len(model.parameters()) == len(model.parameters()) == 1
+    model.more[7] = Tensor([1.0])
+    assert len(optim.SGD(model).params) == 2

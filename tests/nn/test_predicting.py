@@ -1,0 +1,96 @@
+"""predict, classify and fit read their data by its names, run a model as it was written, and don't guess."""
+
+import random
+
+import numpy as np
+import pytest
+
+from micrograd_plus import Tensor, errors, nn, optim
+
+XOR = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
+
+
+def trained_by_hand(loss, targets, output="linear"):
+    model = nn.Sequential([nn.Dense(8, "tanh", input_dim=2), nn.Dense(1, output)], seed=0)
+    optimizer = optim.Adam(model, lr=0.05)
+    for _ in range(200):
+        optimizer.zero_grad()
+        loss(model(XOR), targets).backward()
+        optimizer.step()
+    return model
+
+
+@pytest.mark.parametrize("output", ["linear", "tanh"])
+def test_one_output_with_no_known_task_is_asked_about(output):
+    y = [0, 1, 1, 0]
+    model = trained_by_hand(nn.mse, y, output)
+    with pytest.raises(errors.ArgumentError, match=r"threshold=0\.5"):
+        model.classify(XOR)
+    assert model.classify(XOR, threshold=0.5).tolist() == y
+    assert model.classify(XOR, 0.5, ("same", "differ")).tolist() == ["same", "differ", "differ", "same"]
+    assert model.evaluate(XOR, y, "mse")["accuracy"] == 1
+
+
+def test_evaluate_asks_which_loss_gave_one_linear_output_its_meaning():
+    with pytest.raises(errors.ArgumentError, match="which loss"):
+        trained_by_hand(nn.mse, [0, 1, 1, 0]).evaluate(XOR, [0, 1, 1, 0])
+
+
+def test_classify_and_evaluate_agree_on_signs():
+    y = [-1, 1, 1, -1]
+    model = trained_by_hand(nn.hinge, y)
+    assert model.classify(XOR, labels=(-1, 1)).tolist() == y and model.evaluate(XOR, y)["accuracy"] == 1
+
+
+def test_a_sigmoid_needs_no_threshold_but_takes_one():
+    model = trained_by_hand(nn.binary_cross_entropy, [0, 1, 1, 0], "sigmoid")
+    assert model.classify(XOR).tolist() == [0, 1, 1, 0] and not model.classify(XOR, threshold=1).any()
+    with pytest.raises(errors.ArgumentError, match="two"):
+        model.classify(XOR, labels=[0, 1, 2])
+
+
+@pytest.mark.parametrize("make", [lambda: nn.Sequential([nn.Dense(1)], seed=0), lambda: nn.MLP(2, [1])])
+@pytest.mark.parametrize("names", [["a", "b"], [("size", "min"), ("size", "max")]])
+def test_columns_are_read_by_name_in_every_call(make, names, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    random.seed(0)
+    frame = pandas.DataFrame(XOR, columns=pandas.Index(names))
+    model = make()
+    model.fit(frame, XOR @ [1, 5], epochs=2)
+    model.save(tmp_path / "m")
+    swapped, expected = frame[names[::-1]], model.predict(XOR)
+    assert nn.load(tmp_path / "m").predict(swapped) == pytest.approx(expected)
+    assert model(swapped.iloc[1]).item() == pytest.approx(expected[1].item())
+    if isinstance(model, nn.Sequential):
+        assert model(swapped).data == pytest.approx(expected)
+    with pytest.raises(errors.ShapeError, match="columns"):
+        model.predict(frame[[names[0], names[0]]])
+
+
+class Centred(nn.Module):
+    def __init__(self):
+        self.w, self.calls = Tensor([1.0]), 0
+
+    def forward(self, x):
+        self.calls += 1
+        return (x - x.mean(0)) * self.w
+
+
+def test_a_layer_that_uses_the_whole_batch_gets_it():
+    X, model = np.arange(5000.0)[:, None], Centred()
+    assert model.predict(X) == pytest.approx(X - X.mean())
+    assert model.evaluate(X, X - X.mean())["loss"] == 0 and model.calls == 2
+
+
+@pytest.mark.parametrize("dtype", [int, float])
+@pytest.mark.parametrize("loss", [None, lambda outputs, targets: abs(outputs - targets).mean()])
+@pytest.mark.parametrize(("validation", "extra"), [(None, 0), (0.2, 3)])
+def test_fit_runs_a_users_forward_once_for_each_step(dtype, loss, validation, extra):
+    X, layer = np.arange(10, dtype=dtype), Centred()
+    nn.Sequential([layer, nn.Dense(1)]).fit(X, X, loss, epochs=3, batch_size=5, validation=validation)
+    assert layer.calls == 3 * 2 + extra
+
+
+def test_classify_runs_a_users_forward_once():
+    layer = Centred()
+    assert layer.classify([[1], [2], [6]], threshold=0).tolist() == [0, 0, 1] and layer.calls == 1
