@@ -17,11 +17,12 @@ from ..rules.checks import QUIET
 from ..rules.linear import SLICES
 from ..rules.products import weighted_sum
 from .support import faults, stale
-from .support.totals import InPlaceTotals, Totals
+from .support.totals import InPlaceTotals, Totals, add_to_tensors, not_finite
 
 if TYPE_CHECKING:
     from .node import Node
 
+_grad_of, _serial_of, _is_one_number = map(attrgetter, ("_grad", "serial", "is_one_number"))
 _one_pass_at_a_time = RLock()  # or two threads that add to one leaf would lose a share
 
 
@@ -37,7 +38,7 @@ def ordered(*roots: Node, skip: Container[Node] = ()) -> list[Node]:
             if source not in seen and source not in skip:
                 seen.add(source)
                 found.append(source)
-    found.sort(key=attrgetter("serial"))
+    found.sort(key=_serial_of)
     return found
 
 
@@ -50,27 +51,27 @@ def depending_on(sources: Iterable[Node], order: Iterable[Node]) -> list[Node]:
     return [node for node in order if node in reached]
 
 
-def walk(order: Sequence[Any], totals: Totals) -> Totals:
+def walk(order: Sequence[Any], totals: Totals) -> None:
     """Fill in each node's gradient. `totals` starts with that of the last node, and adds up the shares."""
+    grads, add, record_of = totals.grads, totals.add, totals.record_of
     for node in reversed(order):
-        operation, grad = node.operation, totals[node]
+        operation, grad = node.operation, grads[node]
         if operation is None or grad is None or (operation in SLICES and totals.add_slice(node, grad)):
             continue
-        out, operands = totals.record_of(node)
+        inputs, (out, operands) = node.inputs, record_of(node)
         if operation.all_at_once:  # one rule gives the shares of all inputs
             for position, share in enumerate(operation.rules[0](grad, out, *operands)):
-                if node.inputs[position] in totals:
-                    totals.add(node, position, share)
+                if inputs[position] in grads:
+                    add(node, position, share)
         else:
             for position, rule in enumerate(operation.rules):
-                if node.inputs[position] in totals and rule is not no_slope:
-                    totals.add(node, position, rule(grad, out, *operands))
-    return totals
+                if inputs[position] in grads and rule is not no_slope:
+                    add(node, position, rule(grad, out, *operands))
 
 
 def walk_floats(order: Sequence[Any], leaves: Sequence[Node]) -> list[float]:
     """The same walk for a graph of Values, which add up their own shares. It returns those of the leaves."""
-    held = [leaf._grad for leaf in leaves]
+    held = list(map(_grad_of, leaves))
     try:
         for node in order:
             node._grad = 0.0
@@ -96,7 +97,7 @@ def walk_floats(order: Sequence[Any], leaves: Sequence[Node]) -> list[float]:
                 for source, rule in zip(left, rules):
                     if source is not None:
                         source._grad += rule(grad, out, *a)
-        return [leaf._grad for leaf in leaves]
+        return list(map(_grad_of, leaves))
     finally:
         for leaf, grad in zip(leaves, held):
             leaf._grad = grad
@@ -106,49 +107,49 @@ def backward(root: Node, seed: Any) -> None:
     """Give each node behind `root` its gradient. If that fails, the leaves keep what they had."""
     order = ordered(root)
     with _one_pass_at_a_time:
-        old = [node for node in order if node.operation is None or node._grad is not None]
-        leaves = [node for node in old if node.operation is None]
-        wanted = [leaf for leaf in leaves if leaf._requires_grad]
-        if root.is_detached or not wanted:
+        leaves: list[Node] = []
+        constants: list[Node] = []
+        old_results = []
+        for node in order:
+            if node.operation is None:
+                (leaves if node._requires_grad else constants).append(node)
+            elif node._grad is not None and root._grad is None:  # an earlier pass has been through it
+                old_results.append(node)
+        if root.is_detached or not leaves:
             raise faults.no_graph(root)
-        builds_on_old_results = len(old) > len(leaves) and root._grad is None
-        has_constants = len(wanted) < len(leaves)
-        if has_constants:
-            order = depending_on(wanted, order)
+        if constants:
+            order = depending_on(leaves, order)
         try:
-            if has_constants or any(hasattr(kind, "shape") for kind in set(map(type, order))):
-                totals = InPlaceTotals(order, seed)
-                QUIET.copy().run(walk, order, totals)
-                QUIET.copy().run(totals.store, add_to_grads)
-            else:
+            if type(seed) is float and not constants and all(map(_is_one_number, set(map(type, order)))):
                 add_to_grads(leaves, walk_floats(order, leaves))
+            else:
+                QUIET.copy().run(_backward_over_arrays, order, seed)  # only the final gradients are judged
         except ArithmeticError:  # walk again, slowly, to name the operation
             raise faults.first_fault(walk, order, seed) from None
-        if builds_on_old_results:
-            stale.mark_outdated(old)
+        if old_results:
+            stale.mark_outdated(old_results)
+
+
+def _backward_over_arrays(order: Sequence[Node], seed: Any) -> None:
+    totals = InPlaceTotals(order, seed)
+    walk(order, totals)
+    totals.store(add_to_grads)
 
 
 def add_to_grads(
-    values: Sequence[Any] = (),
-    slopes: Sequence[float] = (),
-    tensors: Sequence[Any] = (),
-    arrays: Sequence[Any] = (),
+    values: Sequence[Any] = (), slopes: Sequence[float] = (), tensors: Sequence[Any] = (), arrays: Any = ()
 ) -> None:
     """Add `slopes` to the gradients of the Values, and `arrays` to those of the Tensors: all or none."""
     with _one_pass_at_a_time:
-        mixed = []
-        holders = [leaf for leaf in values if leaf._grad]
-        if holders:
-            mixed = stale.changed_among(holders)
+        mixed = []  # the leaves that hold a gradient from before their data changed
+        if any(map(_grad_of, values)):
+            mixed = stale.changed_among(filter(_grad_of, values))
             slopes = [value._grad + slope for value, slope in zip(values, slopes)]
         if not isfinite(sum(slopes)) and not all(map(isfinite, slopes)):
-            raise faults.not_finite()
-        sums = [tensor.grad_plus(array, mixed) for tensor, array in zip(tensors, arrays)]
-
+            raise not_finite()
+        if tensors:
+            mixed += add_to_tensors(tensors, arrays)
         for value, slope in zip(values, slopes):
             value._grad, value.measured_at = slope + 0.0, value._data  # adding 0.0 turns -0.0 into 0.0
-        for tensor, array in zip(tensors, sums):
-            tensor._grad = tensor.private_grad = array
-            tensor.measured_at = tensor._data
         for leaf in mixed:
             leaf.measured_at = stale.NOT_ZEROED

@@ -25,6 +25,7 @@ class Node(NodeProtocols):
     _data: Any
     _grad: Any  # on a result, None until a backward pass has been through it
 
+    is_one_number = False  # as a Value is
     label: str = ""
     measured_at: Any = None  # the data that a leaf had when it got the gradient that it holds
 

@@ -37,6 +37,8 @@ class Value(NumberProtocols, MicrogradProtocols, Node):
     _a: Any
     _b: Any
 
+    is_one_number = True
+
     def __init__(
         self,
         data: float,
@@ -105,9 +107,16 @@ class Value(NumberProtocols, MicrogradProtocols, Node):
     def record(self, operation: Operation, *arguments: Any) -> Any:
         if len(arguments) == 1 and operation.on_floats:
             return make(operation, arguments, (self._data,))
-        if operation.on_floats and all(isinstance(x, _ONE_NUMBER) for x in arguments):
-            inputs = [x if isinstance(x, Value) else None for x in arguments]
-            numbers = [x._data if isinstance(x, Value) else as_number(x, "An operand") for x in arguments]
+        inputs: list[Value | None] = []
+        numbers = []
+        for argument in arguments:
+            if isinstance(argument, Value):
+                inputs.append(argument)
+                numbers.append(argument._data)
+            elif isinstance(argument, REAL):
+                inputs.append(None)
+                numbers.append(argument if type(argument) is float else as_number(argument, "An operand"))
+        if len(numbers) == len(arguments) and operation.on_floats:
             return make(operation, tuple(inputs), tuple(numbers))
 
         from .tensor import record  # an array is involved, and tensor/ builds on this file
@@ -120,9 +129,6 @@ class Value(NumberProtocols, MicrogradProtocols, Node):
 
     def _new_leaf(self, data: float) -> Value:
         return Value(data)
-
-
-_ONE_NUMBER = (Value, *REAL)
 
 
 def make(operation: Operation, left: Any, a: Any, right: Any = None, b: float | None = None) -> Value:

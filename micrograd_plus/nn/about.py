@@ -66,15 +66,24 @@ def about(layer: Any) -> About:
             activation=activation, is_pure=activation.is_built_in, keeps_shape=activation.is_built_in
         )
     said = layer._about()
-    return (
-        said if computes_as_built_in(layer) else said._replace(layers=None, is_pure=False, keeps_shape=False)
-    )
+    if layer._is_users and not computes_as_built_in(layer):
+        return said._replace(layers=None, is_pure=False, keeps_shape=False)
+    return said
 
 
 def in_a_row(model: Any) -> list[Any]:
     """The layers that the input passes through, with any Sequential or MLP opened up."""
-    layers = about(model).layers
-    return [model] if layers is None else [each for layer in layers for each in in_a_row(layer)]
+    return [layer for layer, _ in about_each(model)]
+
+
+def about_each(model: Any) -> list[tuple[Any, About]]:
+    """The same layers, each with what it says of itself."""
+    said = about(model)
+    return (
+        [(model, said)]
+        if said.layers is None
+        else [each for part in said.layers for each in about_each(part)]
+    )
 
 
 def first_shaping(layers: Iterable[Any]) -> Any:
@@ -85,7 +94,7 @@ def first_shaping(layers: Iterable[Any]) -> Any:
 def computes_as_built_in(module: Any) -> bool:
     """Whether both `forward` and `__call__` are ours."""
     kind = type(module)
-    return not is_users(kind) or not (is_users(kind.forward) or is_users(kind.__call__))
+    return not (is_users(kind.forward) or is_users(kind.__call__))
 
 
 def is_users(kind: Any) -> bool:

@@ -26,7 +26,8 @@ class Activation(NamedTuple):
 
     @property
     def is_built_in(self) -> bool:
-        return ACTIVATIONS.get(self.name) == self
+        known = ACTIVATIONS.get(self.name)
+        return known is self or known == self
 
     @property
     def caption(self) -> str:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 from ..engine import Node
@@ -15,7 +16,7 @@ from ..files import StrPath
 from ..watching.calls import Description, note_call
 from .about import Described, NotBuiltError, is_users
 from .holding import declaring_parameters, note_assignment, running
-from .parts import LOGS, Logs, has_parameters, is_own_leaf, parts
+from .parts import LOGS, Filter, Logs, is_own_leaf, parts
 from .serialization import architecture, files
 from .summary import Summary, summarize
 from .training import predict
@@ -23,7 +24,7 @@ from .training.data import in_order
 from .training.fit import Settings, fit
 from .training.history import History
 
-_listing: ContextVar[frozenset[int]] = ContextVar("listing", default=frozenset())
+_being_asked: ContextVar[frozenset[int]] = ContextVar("being_asked", default=frozenset())
 
 
 class Module(Described):
@@ -64,20 +65,14 @@ class Module(Described):
 
     def parameters(self) -> list[Any]:
         """The numbers that training adjusts, each once: every leaf that an attribute leads to."""
-        if id(self) in _listing.get():  # two modules hold each other
-            return []
-        token = _listing.set(_listing.get() | {id(self)})
-        try:
-            found: list[Any] = []
-            for part in self._parts(into=lambda holder: not _lists_its_own(holder)):
-                if isinstance(part, Node):
-                    if is_own_leaf(part) and (part.requires_grad or part.is_parameter):
-                        part.is_parameter = True
-                        found.append(part)
-                elif part is not self and _lists_its_own(part):
-                    found += part.parameters()
-        finally:
-            _listing.reset(token)
+        found: list[Any] = []
+        for part in self._parts(_is_searched)[1:]:
+            if isinstance(part, Node):
+                if is_own_leaf(part) and (part.requires_grad or part.is_parameter):
+                    part.is_parameter = True
+                    found.append(part)
+            elif not _is_searched(part):
+                found += _listed_by(part, self)
         return list(dict.fromkeys(found))
 
     def modules(self) -> list[Any]:
@@ -180,9 +175,9 @@ class Module(Described):
             "model" if any(isinstance(x, Module) for x in held) else "layer", type(self).__name__
         )
 
-    def _parts(self, **options: Any) -> list[Any]:
+    def _parts(self, into: Filter | None = None) -> list[Any]:
         logs = Logs(vars(self).get(LOGS))
-        found = parts(self, inside=logs.contents, **options)
+        found = parts(self, into, logs.contents)
         if logs.known or LOGS in vars(self):
             vars(self)[LOGS] = logs
         return found
@@ -194,5 +189,26 @@ class Module(Described):
             return [part for part in self._parts() if is_own_leaf(part) and part.is_parameter]
 
 
-def _lists_its_own(part: Any) -> bool:
-    return has_parameters(part) and type(part).parameters is not Module.parameters
+def _is_searched(holder: Any) -> bool:
+    """False for a layer that lists its own parameters."""
+    return _lacks_own_list(holder.__class__)
+
+
+@cache
+def _lacks_own_list(kind: Any) -> bool:
+    method = getattr(kind, "parameters", None)
+    return method is Module.parameters or not callable(method)
+
+
+def _listed_by(layer: Any, holder: Module) -> Iterable[Any]:
+    """Nothing if this layer is being asked already, as when two modules hold each other."""
+    if isinstance(layer, Module) and not layer._is_users:
+        return layer.parameters()
+    asked = _being_asked.get()
+    if id(layer) in asked:
+        return []
+    token = _being_asked.set(asked | {id(holder), id(layer)})
+    try:
+        return list(layer.parameters())
+    finally:
+        _being_asked.reset(token)

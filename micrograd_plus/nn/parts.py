@@ -14,7 +14,7 @@ import numpy as np
 
 from ..engine import Node
 from ..errors import ArgumentError
-from .about import is_users
+from .about import Described, is_users
 
 SEQUENCES = (list, tuple, deque)
 SETS = (set, frozenset)
@@ -32,6 +32,8 @@ def contents(holder: Any) -> Iterable[tuple[Any, Any]]:
     """What is directly inside, each with its key."""
     if type(holder) is list:
         return enumerate(holder)
+    if isinstance(holder, Described) and not holder._is_users:
+        return attributes(holder).items()
     if isinstance(holder, np.ndarray):
         return enumerate(holder.flat) if holder.dtype.hasobject else ()
     if isinstance(holder, FUNCTIONS):
@@ -45,32 +47,33 @@ def contents(holder: Any) -> Iterable[tuple[Any, Any]]:
     return (_class_attributes(type(holder)) | attributes(holder)).items()
 
 
-def named_parts(
-    whole: Any, into: Filter = lambda holder: True, inside: Contents = contents
-) -> dict[str, Any]:
+def named_parts(whole: Any, into: Filter | None = None, inside: Contents = contents) -> dict[str, Any]:
     """The whole, then each node and holder in it, once, by a path such as "layers.0.weight".
 
     `into` says whether to look inside a holder.
     """
-    found, seen = {"": whole}, {id(whole)}
-    pending = [("", iter(inside(whole)))]
+    return {".".join(map(str, keys)): part for part, keys in _search(whole, into, inside).values()}
+
+
+def parts(whole: Any, into: Filter | None = None, inside: Contents = contents) -> list[Any]:
+    return [part for part, _ in _search(whole, into, inside).values()]
+
+
+def _search(whole: Any, into: Filter | None, inside: Contents) -> dict[int, tuple[Any, tuple[Any, ...]]]:
+    found: dict[int, tuple[Any, tuple[Any, ...]]] = {id(whole): (whole, ())}
+    pending: list[tuple[tuple[Any, ...], Iterator[Any]]] = [((), iter(inside(whole)))]
     while pending:
-        path, entries = pending[-1]
+        keys, entries = pending[-1]
         for key, part in entries:
             kind: Any = type(part)
-            if _may_hold_nodes(kind) and id(part) not in seen:
-                seen.add(id(part))
-                found[place := joined(path, key)] = part
-                if not isinstance(part, Node) and into(part):
-                    pending.append((place, iter(inside(part))))
+            if _may_hold_nodes(kind) and id(part) not in found:
+                found[id(part)] = part, (*keys, key)
+                if not isinstance(part, Node) and (into is None or into(part)):
+                    pending.append(((*keys, key), iter(inside(part))))
                     break
         else:
             pending.pop()
     return found
-
-
-def parts(whole: Any, into: Filter = lambda holder: True, inside: Contents = contents) -> list[Any]:
-    return list(named_parts(whole, into, inside).values())
 
 
 def own_parts(layer: Any) -> list[Any]:
@@ -119,7 +122,7 @@ def joined(path: str, key: Any) -> str:
 def attributes(thing: Any) -> dict[str, Any]:
     """Like `vars`, but with slots too, and without what a module knows to be no part of it."""
     kept: Any = getattr(thing, "__dict__", {})
-    if hasattr(thing, "__slots__"):
+    if hasattr(type(thing), "__slots__"):
         state: Any = object.__getstate__(thing)
         kept = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
     if NOT_PARTS in kept:

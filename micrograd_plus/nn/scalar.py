@@ -15,17 +15,19 @@ from ..engine.support.convert import as_number, whole_number
 from ..engine.support.mode import note_read
 from ..engine.value import make
 from ..errors import ArgumentError, DataTypeError, ShapeError, UnsupportedError
+from ..rules import OPERATIONS
 from ..rules.products import weighted_sum
 from ..watching.calls import Description
 from .about import About, computes_as_built_in
-from .activations import LINEAR, RELU, SOFTMAX, Activation, as_activation
+from .activations import ACTIVATIONS, LINEAR, RELU, SOFTMAX, Activation, as_activation
 from .layers.dense import Dense
 from .layers.sequential import Sequential
 from .module import Module
 from .training.data import in_order
 
 _data_of = operator.attrgetter("_data")
-_activation_of = operator.attrgetter("activation")
+# The quick way to the activations that are one operation with no setting.
+_BENDS = {id(ACTIVATIONS[name]): OPERATIONS[name] for name in ("relu", "tanh", "sigmoid", "softplus")}
 
 
 class Example(tuple[Any, ...]):
@@ -38,17 +40,24 @@ class Example(tuple[Any, ...]):
 def as_example(x: Any) -> Example:
     if type(x) is Example:
         return x
-    if isinstance(x, (Tensor, np.ndarray)):
-        x = x.to_values() if isinstance(x, Tensor) else x.tolist()
-    if x is None or isinstance(x, (str, bytes, dict, set)):
-        raise DataTypeError(f"A neuron's input must be a list of numbers or Values, but got {x!r}.")
-    example = Example(x if isinstance(x, Iterable) else [x])
-    if set(map(type, example)) == {Value}:
+    example = Example(x if type(x) is list else _as_list(x))
+    kinds = set(map(type, example))
+    if kinds == {Value}:
         example.nodes, example.numbers = tuple(example), tuple(map(_data_of, example))
+    elif kinds == {float}:
+        example.nodes, example.numbers = (None,) * len(example), tuple(example)
     else:
         example.nodes = tuple([entry if isinstance(entry, Value) else None for entry in example])
         example.numbers = tuple(map(_number, example))
     return example
+
+
+def _as_list(x: Any) -> Any:
+    if isinstance(x, (Tensor, np.ndarray)):
+        x = x.to_values() if isinstance(x, Tensor) else x.tolist()
+    if x is None or isinstance(x, (str, bytes, dict, set)):
+        raise DataTypeError(f"A neuron's input must be a list of numbers or Values, but got {x!r}.")
+    return x if isinstance(x, Iterable) else [x]
 
 
 def _number(entry: Any) -> float:
@@ -66,7 +75,7 @@ def parameter(number: float) -> Value:
     return value
 
 
-def weigh(weights: list[Value], example: Example, *bias: Value) -> Value:
+def weigh(weights: list[Value], example: Example, bias: Any = None) -> Value:
     """w₁x₁ + w₂x₂ + ... + b, as one node."""
     if len(example) != len(weights):
         raise ShapeError(
@@ -74,12 +83,11 @@ def weigh(weights: list[Value], example: Example, *bias: Value) -> Value:
             f"but got {len(example)}."
         )
     try:
-        numbers = tuple([weight._data for weight in weights]) + example.numbers
-        numbers += (bias[0]._data,) if bias else ()
-    except AttributeError:  # a plain number was put in the place of a parameter
-        terms = as_example([*weights, *example, *bias])
+        numbers = (*[weight._data for weight in weights], *example.numbers, bias._data)
+    except AttributeError:  # there is no bias, or a plain number was put in the place of a parameter
+        terms = as_example([*weights, *example] if bias is None else [*weights, *example, bias])
         return make(weighted_sum, terms.nodes, terms.numbers)
-    return make(weighted_sum, tuple(weights) + example.nodes + bias, numbers)
+    return make(weighted_sum, (*weights, *example.nodes, bias), numbers)
 
 
 def _chosen(nonlin: Any, activation: Any) -> Activation:
@@ -156,7 +164,9 @@ class Neuron(ScalarModule):
         self.activation = _chosen(nonlin, None)
 
     def forward(self, x: Any) -> Any:
-        return self.activation.function(weigh(self.w, as_example(x), self.b))
+        total = weigh(self.w, x if type(x) is Example else as_example(x), self.b)
+        bend = _BENDS.get(id(self.activation))
+        return make(bend, (total,), (total._data,)) if bend else self.activation.function(total)
 
     def parameters(self) -> list[Any]:
         is_plain = type(self) is Neuron and self.activation.is_built_in  # a user's activation may learn too
@@ -212,8 +222,10 @@ class Layer(ScalarModule):
     def is_uniform(self) -> bool:
         """Whether all the neurons are ordinary ones with the layer's activation."""
         each = LINEAR if self.softmax else self.activation
-        kinds, activations = map(type, self.neurons), map(_activation_of, self.neurons)
-        return set(kinds) == {Neuron} and list(activations).count(each) == len(self.neurons)
+        for neuron in self.neurons:
+            if type(neuron) is not Neuron or (neuron.activation is not each and neuron.activation != each):
+                return False
+        return True
 
     def forward(self, x: Any) -> Any:
         x = as_example(x)

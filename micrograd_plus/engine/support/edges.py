@@ -46,4 +46,6 @@ class _NotedTotals(Totals):
 
     def add(self, node: Any, position: int, share: Operand) -> None:
         contribution, source = super().add(node, position, share), node.inputs[position]
-        self.edges.append(Edge(node, position, source, self[node], share, contribution, self[source]))
+        self.edges.append(
+            Edge(node, position, source, self.grads[node], share, contribution, self.grads[source])
+        )

@@ -9,7 +9,7 @@ from ...errors import GradientError, UnsupportedError
 from ...rules import Kind, Operand
 from ...rules.checks import QUIET, all_finite, written
 from .names import describe
-from .totals import Totals
+from .totals import Totals, not_finite
 
 
 def no_graph(root: Any) -> UnsupportedError:
@@ -21,13 +21,6 @@ def no_graph(root: Any) -> UnsupportedError:
     return UnsupportedError(
         "Every leaf behind this result has requires_grad=False, so there is no gradient to compute. "
         "Set requires_grad = True on a leaf, or trainable = True on a module."
-    )
-
-
-def not_finite() -> GradientError:
-    return GradientError(
-        "A gradient would be too large for its leaf's type of float, or the leaf already holds a NaN or an "
-        "infinity. Call zero_grad(), or scale the loss down."
     )
 
 
@@ -53,7 +46,7 @@ class _CheckedTotals(Totals):
 
     def add(self, node: Any, position: int, share: Operand) -> None:
         super().add(node, position, share)
-        if not all_finite(total := self[node.inputs[position]]):
+        if not all_finite(total := self.grads[node.inputs[position]]):
             self.broken = total
             raise FloatingPointError
 

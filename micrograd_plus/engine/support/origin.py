@@ -1,5 +1,6 @@
 """Which operation computed a node's numbers. A node that is cut off from its graph keeps this one fact."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...rules import Operation, linear, pointwise, reductions
@@ -14,6 +15,10 @@ _MOST_MOVES = 8  # in a row. Past that the origin is the move itself, so that fi
 class Origin(NamedTuple):
     operation: Operation | None  # the last one that did more than move numbers; None if they are a leaf's
     operand: Any = None  # of a saturating operation, moved as its results were
+
+
+_alone = lru_cache(256)(Origin)  # quicker than making one for each result under no_grad()
+_FOLLOWED = MOVES | SATURATING
 
 
 def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _MOST_MOVES) -> Origin:
@@ -40,6 +45,8 @@ def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _M
 
 def lasting_origin(node: Any) -> Origin:
     """The origin with plain numbers in it, which keep no graph alive."""
+    if node.operation not in _FOLLOWED and node.origin is None:
+        return _alone(node.operation)
     operation, operand = origin = origin_of(node)
     return origin if operand is None else Origin(operation, getattr(operand, "result", operand))
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ..node import Node
 
 _FIELDS = ("operation", "inputs", "operands", "result", "_data", "_grad")
-_CACHES = ("_prev", "_lent", "private_grad")  # a copy makes its own
+_CACHES = ("_prev", "_editable", "private_grad")  # a copy makes its own
 _this_thread = threading.local()
 
 

@@ -1,30 +1,34 @@
 """Where a backward walk adds up the shares that each node receives."""
 
 from collections.abc import Callable, Sequence
+from math import isfinite
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from ...errors import ShapeError
+from ...errors import GradientError, ShapeError
 from ...rules import Operand, linear, shape_of
+from ...rules.checks import all_finite
+from .stale import changed_among
 
 
-class Totals(dict[Any, Any]):
-    """The gradient so far of each node that takes part, or None until a share has reached it."""
+class Totals:
+    """Holds the gradient so far of each node that takes part, or None until a share has reached it."""
 
     record_of: Callable[[Any], Any] = attrgetter("result", "operands")  # what a node's rules run on
 
     def __init__(self, order: Sequence[Any], seed: Operand) -> None:
-        super().__init__(dict.fromkeys(order))
-        self[order[-1]] = seed
+        self.grads: dict[Any, Any] = dict.fromkeys(order)
+        self.grads[order[-1]] = seed
+        self.private: set[Any] = set()  # the nodes whose array nothing else shares
 
     def add(self, node: Any, position: int, share: Operand) -> Operand:
         """Add what `node` passes to one of its inputs, and return it as that input got it."""
         source, share = node.inputs[position], fitted(share, node, position)
-        held = self.get(source)
-        self[source] = share if held is None else held + share
+        held = self.grads.get(source)
+        self.grads[source] = share if held is None else held + share
         return share
 
     def add_slice(self, node: Any, grad: Operand) -> bool:
@@ -38,42 +42,38 @@ class Totals(dict[Any, Any]):
 class InPlaceTotals(Totals):
     """The quick way for plain arrays: one that nothing else shares is added to in place."""
 
-    def __init__(self, order: Sequence[Any], seed: Operand) -> None:
-        self.update(dict.fromkeys(order))
-        self[order[-1]] = seed
-        self.private: set[Any] = set()
-
     def add(self, node: Any, position: int, share: Operand) -> None:
-        source, operand = node.inputs[position], node.operands[position]
-        if type(share) is not type(operand) or (type(share) is ndarray and share.shape != operand.shape):
+        grads, source, operand = self.grads, node.inputs[position], node.operands[position]
+        kind = type(share)
+        if kind is not type(operand) or (kind is ndarray and share.shape != operand.shape):
             share = fitted(share, node, position)
-        held = self[source]
+        held = grads[source]
         if held is not None and source in self.private:
             held += share
             return
-        self[source] = share = share if held is None else held + share
-        if type(share) is ndarray and share.base is None and share is not self[node]:
+        grads[source] = share = share if held is None else held + share
+        if type(share) is ndarray and share.base is None and share is not grads[node]:
             self.private.add(source)
 
     def add_slice(self, node: Any, grad: Operand) -> bool:
-        source, whole = node.inputs[0], node.operands[0]
-        if source in self:
+        grads, source, whole = self.grads, node.inputs[0], node.operands[0]
+        if source in grads:
             if source not in self.private:
-                held = self[source]
-                self[source] = np.zeros(whole.shape, whole.dtype) if held is None else np.array(held)
+                held = grads[source]
+                grads[source] = np.zeros(whole.shape, whole.dtype) if held is None else np.array(held)
                 self.private.add(source)
-            linear.add_at(self[source], grad, *node.operands[1:])
+            linear.add_at(grads[source], grad, *node.operands[1:])
         return True
 
     def store(self, add_to_grads: Callable[..., None]) -> None:
         """Leaves add their gradients to what they hold. Other nodes just keep theirs."""
         values, slopes, tensors, arrays = [], [], [], []
-        for node, grad in self.items():
+        for node, grad in self.grads.items():
             if node.operation is not None:
                 node._grad = grad
             elif grad is None:
                 pass
-            elif type(node._data) is float:
+            elif node.is_one_number:
                 values.append(node)
                 slopes.append(grad)
             else:
@@ -83,6 +83,38 @@ class InPlaceTotals(Totals):
         for tensor in tensors:
             if tensor not in self.private:
                 tensor.private_grad = None  # so it is copied before a user sees it
+
+
+def add_to_tensors(tensors: Sequence[Any], arrays: Sequence[Any]) -> list[Any]:
+    """Add each array to its Tensor's gradient, or raise and add none. Return those that mix old and new."""
+    sums, mixed = [], []
+    for tensor, array in zip(tensors, arrays):
+        if tensor._grad is not None:
+            if changed_among([tensor]) and tensor._grad.any():
+                mixed.append(tensor)
+            array = tensor._grad + array
+        data = tensor._data if tensor._editable is None else tensor.current()
+        if array.dtype is not data.dtype:
+            array = array.astype(data.dtype, copy=False)
+        flat = array.ravel("K")
+        try:
+            is_finite = isfinite(flat.dot(flat))  # twice as quick as all_finite
+        except FloatingPointError:  # perhaps only the squares are too large
+            is_finite = False
+        if not is_finite and not all_finite(flat):
+            raise not_finite()
+        sums.append(array)
+    for tensor, array in zip(tensors, sums):
+        tensor._grad = tensor.private_grad = array
+        tensor.measured_at = tensor._data
+    return mixed
+
+
+def not_finite() -> GradientError:
+    return GradientError(
+        "A gradient would be too large for its leaf's type of float, or the leaf already holds a NaN or an "
+        "infinity. Call zero_grad(), or scale the loss down."
+    )
 
 
 def fitted(share: Operand, node: Any, position: int) -> Operand:

@@ -1,19 +1,17 @@
 """Keeps a Tensor's arrays safe from later edits, without copying them at every operation.
 
-Graphs share `_data`, so it is never edited, only replaced. `.data` lends out a copy that users may edit, and
+Graphs share `_data`, so it is never edited, only replaced. `.data` hands out a copy that users may edit, and
 the next operation takes their edits in. `.grad` is likewise copied when first read, if anything shares it.
 """
 
 import weakref
-from math import isfinite
 from typing import Any
 
 import numpy as np
 
 from ...errors import ShapeError
-from ...rules.checks import all_finite
 from ..node import Node
-from ..support import faults, stale
+from ..support import stale
 from ..support.convert import Array, as_array, as_dtype
 from ..support.in_place import edit_of_view
 from ..support.mode import note_read, tracer
@@ -24,7 +22,7 @@ from .arrays import ViewData
 class ArrayNode(Node):
     __slots__ = ("inputs", "operands")
 
-    _lent: Array | None = None
+    _editable: Array | None = None
     private_grad: Array | None = None  # is `_grad` when nothing else shares that array
 
     @property
@@ -47,20 +45,22 @@ class ArrayNode(Node):
     def data(self) -> Array:
         if listener := tracer.get():
             return listener.read(self, ".data")  # type: ignore[no-any-return]
-        lent = self._lent
-        if lent is None:
+        editable = self._editable
+        if editable is None:
             if is_view_of_leaf(self):
                 view = np.asarray(self._data).view(ViewData)
                 view.flags.writeable = False
                 return view
-            lent = self._lent = np.array(self._data)
-        return lent
+            editable = self._editable = np.array(self._data)
+        return editable
 
     @data.setter
     def data(self, data: Any) -> None:
         if is_view_of_leaf(self):
             raise edit_of_view()
-        if data is not self._lent or data is None:  # after `t.data -= step` it is the lent array itself
+        if (
+            data is not self._editable or data is None
+        ):  # after `t.data -= step` it is the editable array itself
             array = self._fitting(data, ".data")
             self.replace(
                 array if isinstance(data, np.ndarray) else as_dtype(array, self.dtype, "A Tensor's .data")
@@ -69,16 +69,16 @@ class ArrayNode(Node):
     def replace(self, array: Array) -> None:
         """Set the data with no copy and no check. The caller promises that nobody will edit the array."""
         self._data = array
-        self._lent = None
+        self._editable = None
 
     def current(self) -> Any:
-        lent = self._lent
-        if lent is not None:
-            if _differ(lent, self._data):  # a copy for every mere look would stay in the graph
-                self._data = lent.copy("K")
-            loan = weakref.ref(lent)
-            self._lent = lent = None
-            self._lent = loan()  # alive only if the user still holds it, and so might edit it again
+        editable = self._editable
+        if editable is not None:
+            if _differ(editable, self._data):  # a copy for every mere look would stay in the graph
+                self._data = editable.copy("K")
+            held_by_user = weakref.ref(editable)
+            self._editable = editable = None
+            self._editable = held_by_user()  # alive only if they still hold it, and so might edit it again
         return self._data
 
     @property
@@ -102,24 +102,6 @@ class ArrayNode(Node):
             array = as_dtype(self._fitting(grad, ".grad"), self.dtype, "A Tensor's .grad")
             self._grad = self.private_grad = array
         self.measured_at = self.current()
-
-    def grad_plus(self, share: Array, mixed: list[Any]) -> Array:
-        """The gradient once `share` is added. If that would mix old and new, this Tensor joins `mixed`."""
-        data = self.current()
-        if self._grad is not None:
-            if stale.changed_among([self]) and self._grad.any():
-                mixed.append(self)
-            share = self._grad + share
-        if share.dtype != data.dtype:
-            share = share.astype(data.dtype)
-        flat = share.ravel("K")
-        try:
-            is_finite = isfinite(flat.dot(flat))  # twice as quick as all_finite
-        except FloatingPointError:  # perhaps only the squares are too large
-            is_finite = False
-        if not is_finite and not all_finite(flat):
-            raise faults.not_finite()
-        return share
 
     def _fitting(self, numbers: Any, what: str) -> Array:
         array = as_array(numbers, f"A Tensor's {what}", self.dtype)

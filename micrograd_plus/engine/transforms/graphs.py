@@ -32,9 +32,11 @@ class OlderThan:
         return node.serial < self.serial  # type: ignore[no-any-return]
 
 
-def gradients(order: Sequence[Node], seed: Operand, on_nodes: bool) -> Totals:
+def gradients(order: Sequence[Node], seed: Operand, on_nodes: bool) -> dict[Node, Operand]:
     """The gradient of each node, or None where none reached it."""
-    return walk(order, _GraphTotals(order, seed) if on_nodes else InPlaceTotals(order, seed))
+    totals = _GraphTotals(order, seed) if on_nodes else InPlaceTotals(order, seed)
+    walk(order, totals)
+    return totals.grads
 
 
 def attempt(order: Sequence[Node], seed: Any, sweep: Callable[..., Any], *arguments: Any) -> Any:
@@ -56,13 +58,18 @@ class _GraphTotals(Totals):
     def __init__(self, order: Sequence[Node], seed: Operand) -> None:
         super().__init__(order, seed)
         self.slice_counts = Counter(node.inputs[0] for node in order if _is_fixed_slice(node))
-        self.waiting: dict[Any, dict[Node, Operand]] = {}  # for a much-sliced array, each slice's gradient
+        self.grads = grads = _WithSlicesWaiting(self.grads)
+        self.waiting = grads.waiting = {}
 
     def add_slice(self, node: Any, grad: Operand) -> bool:
         if not _is_fixed_slice(node) or self.slice_counts[node.inputs[0]] <= _FEW_SLICES:
             return False
         self.waiting.setdefault(node.inputs[0], {})[node] = grad
         return True
+
+
+class _WithSlicesWaiting(dict[Node, Operand]):
+    waiting: dict[Any, dict[Node, Operand]]  # for a much-sliced array, each slice's gradient
 
     def __getitem__(self, node: Any) -> Operand:
         """A node's turn has come, so all its slices have had theirs."""

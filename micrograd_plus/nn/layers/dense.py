@@ -64,7 +64,7 @@ class Dense(LazyLayer):
         return self.rng.uniform(-limit, limit, shape)
 
     def _about(self) -> About:
-        return About(self.input_dim, self.units, self.activation, is_pure=self.activation.is_built_in)
+        return About(self.input_dim, self.units, self.activation, None, self.activation.is_built_in)
 
     def _settings(self) -> dict[str, Any]:
         sizes = {"inputs": self.input_dim, "units": self.units}

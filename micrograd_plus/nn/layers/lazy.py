@@ -12,6 +12,7 @@ from ...engine.support.convert import Array, as_array, holds_nodes, whole_number
 from ...engine.tensor import as_tensor, leaf_of
 from ...errors import DataTypeError, ShapeError
 from ..about import NotBuiltError
+from ..activations import LINEAR
 from ..modes import stands_for_plain_data
 from ..module import Module
 from ..randomness import Random
@@ -47,9 +48,11 @@ class LazyLayer(Module, Random):
                 setattr(self, name, self._draw(name, self._shape(name, self.input_dim)))
 
     def parameters(self) -> list[Any]:
-        self.build()
-        is_plain = not self._is_users and self._about().is_pure  # a user's activation may learn too
-        return [getattr(self, name) for name in self._WEIGHTS] if is_plain else super().parameters()
+        weights = [getattr(self, name) for name in self._WEIGHTS]  # which draws them
+        is_plain = (
+            not self._is_users and getattr(self, "activation", LINEAR).is_built_in
+        )  # a user's may learn
+        return weights if is_plain else super().parameters()
 
     def _slots(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._WEIGHTS}
@@ -61,6 +64,8 @@ class LazyLayer(Module, Random):
 
     def _take(self, x: Any) -> Any:
         """An input as a Tensor or, if it is plain data, as a new array of the layer's type."""
+        if type(x) is Tensor:
+            return x
         if type(x) is np.ndarray and x.dtype.kind == "f":
             return x.astype(self.dtype)
         if not isinstance(x, Tensor) and not holds_nodes(x):

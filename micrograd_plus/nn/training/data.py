@@ -15,6 +15,8 @@ Columns = tuple[str | float, ...] | None
 
 def as_numbers(data: Any, what: str) -> Array:
     """An array of floats or int64, not copied if it already is one. Nodes give their data."""
+    if type(data) is np.ndarray and data.dtype.kind == "f" and data.ndim and data.size:
+        return data
     if holds_nodes(data):
         data = _data_inside(data)
     elif hasattr(data, "to_numpy"):

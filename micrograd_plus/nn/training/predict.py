@@ -78,7 +78,7 @@ def measure(task: Task, outputs: Tensor, y: Array) -> dict[str, float]:
 def _outputs(model: Described, X: Any) -> tuple[Tensor, bool]:
     """And whether X is one example. A bare number is. So is a flat X, unless the model takes one input."""
     runner, task = Runner(model), model.fitted_task
-    if isinstance(X, Real):
+    if type(X) is not np.ndarray and isinstance(X, Real):
         return runner.predict(as_numbers([[X]], "X")), True
     rows = as_numbers(in_order(X, task.columns if task else None), "X")
     if rows.ndim > 1:

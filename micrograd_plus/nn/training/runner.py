@@ -1,22 +1,26 @@
 """Runs any model on a batch of examples, whether it is made of Values or of Tensors."""
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from ...engine import Tensor, Value, functions
+from ...engine import Tensor, Value, functions, ordered
 from ...engine.support.convert import Array, holds_nodes
-from ...engine.support.mode import editing, note_read, recording
+from ...engine.support.mode import editing, note_read, recording, switched
 from ...engine.tensor import as_tensor, leaf_of
-from ...errors import ShapeError
-from ..about import About, Described, about, in_a_row
+from ...errors import DomainError, ShapeError
+from ...rules.checks import all_finite
+from ...rules.products import affine
+from ..about import About, Described, about_each
 from ..modes import training_mode
-from ..parts import parts
 from ..randomness import Random
 from .data import finite
 
-_CHUNK = 2**18  # numbers to predict from at a time, which bounds the memory needed
+_CHUNK = 2**21  # numbers to predict from at a time, which bounds the memory needed
 _MOST_ROWS = 2048
+_FEW = 2**14
+_SAYS_NOTHING = About()
 
 
 class Runner:
@@ -29,21 +33,28 @@ class Runner:
         self.network, self.values = model._twin() or (model, [])
         if learning and self.values and not _are_all_free(self.values, model):
             self.network, self.values = model, []
-        self.layers = in_a_row(self.network)
-        said = list(map(about, self.layers))
-        self.first = next((each for each in said if not each.keeps_shape), About())
-        self.is_pure = all(each.is_pure and not each.takes_one_example for each in said)
+        self.layers: list[Any] = []
+        self.first = _SAYS_NOTHING  # what the first layer says that may change the shape
+        self.is_pure, self.takes_one_example, dtype = True, False, None
+        for layer, said in reversed(about_each(self.network)):
+            self.layers.insert(0, layer)
+            self.first = self.first if said.keeps_shape else said
+            self.is_pure = self.is_pure and said.is_pure
+            dtype = getattr(layer, "dtype", dtype)
+        self.dtype = np.dtype(float) if dtype is None else dtype
+        if not self.is_pure:
+            self._look_inside()
+        self.takes_floats = self.takes_one_example or self.first.units > 0
 
-        held = self.layers if self.is_pure else parts(self.network)
-        modules = [part for part in held if isinstance(part, Described)]
+    def _look_inside(self) -> None:
+        """A user's model takes what its parts take."""
+        modules = self.network.modules()
         kinds = [each.dtype for each in modules if not each._is_users and hasattr(each, "dtype")]
-        parameters = [] if kinds or self.is_pure else list(self.network.parameters())
+        parameters = [] if kinds else list(self.network.parameters())
         kinds += [each.dtype for each in parameters if isinstance(each, Tensor)]
         self.dtype = np.dtype(kinds[0] if kinds else float)
-        self.takes_one_example = not self.is_pure and (
-            any(each._about().takes_one_example for each in modules) or bool(parameters and not kinds)
-        )
-        self.takes_floats = self.takes_one_example or self.first.units > 0
+        has_neurons = any(each._about().takes_one_example for each in modules)
+        self.takes_one_example = has_neurons or bool(parameters and not kinds)
 
     def drawing_layers(self) -> list[Any]:
         """Those that draw random numbers in training."""
@@ -63,7 +74,7 @@ class Runner:
             ]
             outputs = functions.stack([[row] if isinstance(row, (Value, float)) else row for row in rows])
         elif batch.dtype.kind == "f" or self.takes_floats:
-            outputs = self.network(_given(batch.astype(self.dtype, copy=False)))
+            outputs = self.network(_given(batch if batch.dtype.kind == "f" else batch.astype(self.dtype)))
         else:
             try:
                 outputs = self.network(batch.copy())
@@ -83,14 +94,27 @@ class Runner:
 
     def predict(self, X: Array) -> Tensor:
         """The outputs with no dropout and no graph. X is cut up only for layers that say that it may be."""
-        rows = min(max(_CHUNK // X[0].size, 1), _MOST_ROWS) if self.is_pure else len(X)
+        rows = min(_CHUNK * len(X) // X.size + 1, _MOST_ROWS) if self.is_pure else len(X)
         tokens = recording.set(False), editing.set(False), training_mode.set(False)
         try:
-            chunks = [self(self.inputs(X[start : start + rows], start)) for start in range(0, len(X), rows)]
-            return chunks[0] if len(chunks) == 1 else functions.concatenate(chunks)
+            if len(X) <= rows:
+                return self._predict(X, 0)
+            starts = range(0, len(X), rows)
+            return functions.concatenate([self._predict(X[at : at + rows], at) for at in starts])  # type: ignore[no-any-return]
         finally:
             for token in tokens:
                 token.var.reset(token)
+
+    def _predict(self, rows: Array, first_row: int) -> Tensor:
+        if not (self.is_pure and self.first.units and rows.size > _FEW and rows.dtype == self.dtype):
+            return self(self.inputs(rows, first_row))
+        with switched(recording, True), suppress(DomainError):
+            outputs = self(rows)
+            # A NaN or an infinity in X shows in the first sums, which are far fewer to look through.
+            first = next((node for node in ordered(outputs) if node.operation), outputs)
+            if first.operation is affine and all_finite(first.result):
+                return outputs.detach()  # type: ignore[no-any-return]
+        return self(self.inputs(rows, first_row))
 
 
 def _given(numbers: Any) -> Any:
