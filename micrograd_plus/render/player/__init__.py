@@ -1,12 +1,14 @@
 """The player: one HTML file that steps through a pass, offline.
 
-document.py   the page and its frame for notebooks       web/          its HTML, CSS and JavaScript
-payload.py    all that the page knows, made of:
-views.py      which pictures it holds                    states.py     what their boxes say at each step
-script.py     the narration and the quiz                 routes.py     the edges, for finding paths
-matrices.py   layers as W x + b                          controls.py   sliders and switches
-tape.py       the numbers, as rows to evaluate           rows.py       which row is which number
-replay.py     a scalar pass, written on the tape         switches.py   every activation at once
+Python does the calculus and writes the words. The page folds, lays out and paints: see web/README.md.
+
+document.py   any page, and its frame for notebooks      payload.py    all that the player knows, made of:
+graph.py      the nodes and edges, as columns            script.py     sentences, with gaps for names
+levels.py     a network's neurons and layers as boxes    program.py    the calls and statements
+routes.py     paths through arrays, and their causes     matrices.py   layers as W x + b
+controls.py   sliders and switches                       switches.py   every activation at once
+tape.py       the numbers, as rows to evaluate           replay.py     a pass, written on the tape
+packing.py    lists and arrays, made small
 """
 
 from .document import embed, page

@@ -1,51 +1,68 @@
-"""Puts the recording and the files in web/ together as one HTML document."""
+"""Puts data and the files in web/ together as one HTML document."""
 
-import base64
 import html
-import json
-import zlib
+from collections.abc import Sequence
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 from ...engine.support.mode import garbage_left
+from ...errors import MicrogradError
 from ...narration.recording import Recording
-from ..pictures.theme import COLOURS, LEGIBLE, SMALL
+from ..pictures.theme import COLOURS
+from .packing import packed
 from .payload import payload
 
-_SHORTEST, _TALLEST, _CONTROLS = 600, 800, 300  # pixels: of a notebook's frame, and of all but the picture
-_READABLE = LEGIBLE / SMALL
+_SHORT, _TALL, _FEW_NODES = 620, 760, 16  # pixels of a notebook's frame, and the graphs that get the first
 _WEB = files(__package__) / "web"
 _STYLES = ("theme", "layout", "stage", "panels")
 _SCRIPTS = (
-    "dom", "text", "primitives", "tape", "camera", "activations", "stage", "caption", "quiz", "transcript",
-    "routes", "paths", "matrix", "nudge", "descent", "sliders", "chrome", "address", "player", "main",
+    "lists", "dom", "text", "packing", "heat", "primitives", "tape", "graph", "script", "program", "figures",
+    "folding", "sources", "view", "slots", "layout", "boxes", "links", "camera", "stage", "caption", "quiz",
+    "transcript", "code", "routes", "causes", "inspector", "paths", "search", "matrix", "nudge", "descent",
+    "activations", "sliders", "chrome", "address", "player", "main",
 )  # fmt: skip
 
 
 @garbage_left()
 def page(recording: Recording) -> str:
     """The player for one pass, as a document that needs no other file and no network."""
-    return _document(payload(recording))
-
-
-@garbage_left()
-def embed(recording: Recording) -> str:
-    """The page inside a frame of its own, so that any number of them can share a notebook."""
-    data = payload(recording)
-    height = round(min(max(_CONTROLS + _READABLE * data["views"][0]["height"], _SHORTEST), _TALLEST))
-    style = f"width:100%;height:{height}px;border:1px solid #8885;border-radius:12px;box-sizing:border-box"
-    title, document = "Backpropagation, step by step", html.escape(_document(data))
-    return f'<iframe title="{title}" style="{style}" allowfullscreen srcdoc="{document}"></iframe>'
-
-
-def _document(data: dict[str, Any]) -> str:
-    packed = zlib.compress(json.dumps(data, separators=(",", ":"), allow_nan=False).encode())
     return Template(_read("page.html")).substitute(
-        title=html.escape(data["result"]["name"]),
-        styles="\n".join([_colours(), *(_read(f"{name}.css") for name in _STYLES)]),
-        scripts="\n".join(_read(f"{name}.js") for name in _SCRIPTS),
-        recording=base64.b64encode(packed).decode(),
+        title=html.escape(recording.name(recording.root)), **parts(payload(recording), _STYLES, _SCRIPTS)
+    )
+
+
+def parts(data: Any, styles: Sequence[str], scripts: Sequence[str]) -> dict[str, str]:
+    """What a template needs: files of web/ by their stems, and the data for `unpack` in web/packing.js."""
+    return {
+        "styles": "\n".join([_colours(), *(_read(f"{name}.css") for name in styles)]),
+        "scripts": "\n".join(_read(f"{name}.js") for name in scripts),
+        "data": packed(data),
+    }
+
+
+def embed(recording: Recording) -> str:
+    """The player for a notebook."""
+    from ..drawing import draw_recording
+
+    try:
+        still = draw_recording(recording).html()
+    except MicrogradError:  # there is no Graphviz, which the player can do without
+        still = ""
+    height = _SHORT if len(recording.nodes) <= _FEW_NODES else _TALL
+    return framed(page(recording), "Backpropagation, step by step", height, still)
+
+
+def framed(document: str, title: str, height: int, still: str) -> str:
+    """A page inside a frame of its own, so that any number of them can share a notebook.
+
+    Wherever frames or scripts are stripped, the HTML in `still` stays. A frame that works removes it.
+    """
+    style = f"width:100%;height:{height}px;border:1px solid #8885;border-radius:12px;box-sizing:border-box"
+    return (
+        f'<div><iframe title="{html.escape(title)}" style="{style}" allowfullscreen '
+        f'onload="this.nextElementSibling?.remove()" srcdoc="{html.escape(document)}"></iframe>'
+        f"<div>{still}<p>To step through this, trust the notebook or run its cell again.</p></div></div>"
     )
 
 
@@ -54,11 +71,8 @@ def _read(name: str) -> str:
 
 
 def _colours() -> str:
-    """Name each colour of the pictures, and repaint it by that name, so that the dark theme reaches it."""
-    rules = [
-        f":root {{ --{name}: light-dark({light}, var(--dark-{name}, {light})); }} "
-        f'[fill="{light}"] {{ fill: var(--{name}); }} '
-        f'[stroke="{light}"] {{ stroke: var(--{name}); }}'
-        for name, light in COLOURS.items()
+    """Name each colour of the pictures. web/theme.css has its dark twin."""
+    names = [
+        f"--{name}: light-dark({light}, var(--dark-{name}, {light}));" for name, light in COLOURS.items()
     ]
-    return "\n".join(rules)
+    return f":root {{ {' '.join(names)} }}"

@@ -1,60 +1,61 @@
-"""Each layer of a view as W x + b = z, with the box or link that each cell belongs to."""
+"""Finds each layer's weighted sums in the graph, so that the page can show them as W x + b = z."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from ...engine.node import Node
-from ...narration.folding import Box, Group, Link, View
 from ...rules import products
-from .rows import Element, Rows
-from .switches import without_activation
-
-Cell = dict[str, Any] | None  # None stands for what the view leaves out
+from .replay import Replay
 
 
-def layers(view: View, numbers: Rows) -> list[dict[str, Any]]:
-    arriving: dict[Box, dict[Box, Link]] = {}
-    for link in view.links:
-        arriving.setdefault(link.target, {})[link.source] = link
-    neurons = [link.target for link in view.links if link.weight is not None]
-    found = []
-    for box in {box.group or box: box for box in sorted(neurons, key=lambda box: box.column)}.values():
-        group = box.group or Group(box.title, [box])
-        sources = [source for source in view.boxes if source in arriving[box]]
-        found.append(_layer(group, sources, arriving, numbers))
+def layers(replay: Replay) -> list[list[dict[str, Any]]]:
+    """The calls of each layer. Calls that share a weight are one layer, however they were reached."""
+    found: list[list[dict[str, Any]]] = []
+    layer_of: dict[Node | None, list[dict[str, Any]]] = {}
+    for sums in _calls(replay):
+        first = sums[0]
+        call: dict[str, Any] = {"sums": [replay.index[node] for node in sums]}
+        if first.operation is products.affine and first.inputs[0] is None:
+            call["given"] = replay.tape.cell(first.operands[0])
+        weights = [_first_weight(node) for node in sums]
+        layer = next((layer_of[weight] for weight in weights if weight in layer_of), None)
+        if layer is None:
+            found.append(layer := [])
+        layer.append(call)
+        layer_of.update(dict.fromkeys(weights, layer))
     return found
 
 
-def _layer(
-    group: Group, sources: Sequence[Box], arriving: dict[Box, dict[Box, Link]], numbers: Rows
-) -> dict[str, Any]:
-    def cell(part: Box | Link, node: Node | None, element: Element) -> Cell:
-        if node is None:
-            return None
-        return {
-            "id": part.id,
-            "value": numbers.value(node, element),
-            "gradient": numbers.gradient(node, element),
-        }
-
-    def weight(link: Link | None) -> Cell:
-        return cell(link, link.weight, link.element) if link else None
-
-    def given(box: Box) -> Cell:
-        if box.number is not None:
-            return {"id": box.id, "value": numbers.fixed(box.number)}
-        return cell(box, box.shows[0] if len(box.shows) == 1 else None, box.element)
-
-    biases = [cell(box, box.bias, box.element and box.element[-1:]) for box in group.boxes]
-    return {
-        "title": without_activation(group.title),
-        "weights": [[weight(arriving.get(box, {}).get(source)) for source in sources] for box in group.boxes],
-        "inputs": [given(source) for source in sources],
-        "biases": biases if any(biases) else None,
-        "sums": [cell(box, _weighted_sum(box), box.element) for box in group.boxes],
-    }
+def _calls(replay: Replay) -> Iterator[list[Node]]:
+    """A Dense layer's one product, or the sums of neurons that ran one after another on the same inputs."""
+    sums: list[Node] = []
+    weights: set[Node] = set()
+    reading: Hashable = None
+    for node in replay.recording.operations:
+        if (weight := _first_weight(node)) is None:
+            continue
+        if sums and (_inputs(node) != reading or weight in weights):
+            yield sums
+            sums, weights = [], set()
+        sums.append(node)
+        weights.add(weight)
+        reading = _inputs(node)
+    if sums:
+        yield sums
 
 
-def _weighted_sum(box: Box) -> Node | None:
-    sums = (node for node in box.nodes if node.operation in (products.weighted_sum, products.affine))
-    return next(sums, None) if box.role == "neuron" else None
+def _first_weight(node: Node) -> Node | None:
+    weight = None
+    if node.operation is products.affine and node.result.size:
+        weight = node.inputs[1]
+    elif node.operation is products.weighted_sum and type(node.result) is float:
+        weights, inputs, _ = products.split_weighted_sum(node.inputs)
+        weight = weights[0] if weights and weights[0] is not inputs[0] else None  # w · w is a penalty
+    return weight if weight is not None and weight.is_parameter else None
+
+
+def _inputs(node: Node) -> Hashable:
+    if node.operation is products.affine:
+        return node.serial
+    sources, numbers = (products.split_weighted_sum(each)[1] for each in (node.inputs, node.operands))
+    return tuple([(x,) if source is None else source.serial for source, x in zip(sources, numbers)])

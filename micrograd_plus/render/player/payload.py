@@ -3,53 +3,40 @@
 from typing import Any
 
 from ...narration import quiz
+from ...narration.causes import TINY
 from ...narration.recording import Recording
+from ...narration.remarks import SATURATED
 from ...narration.transcript import key_to_notation
 from ..pictures.theme import weight_width
 from .controls import controls
-from .replay import Replay, why_not_live
-from .routes import Routes
-from .rows import Rows
-from .script import Script
-from .states import States
-from .views import Shown, choose_views, coarseness
-
-_CUT_SHORT = "Parts with no + stay folded, to keep the page small."
+from .graph import graph
+from .levels import levels
+from .matrices import layers
+from .program import program
+from .replay import Replay
+from .routes import routes
+from .script import script
 
 
 def payload(recording: Recording) -> dict[str, Any]:
-    reason = why_not_live(recording)
-    numbers = Rows(recording) if reason else Replay(recording)
-    routes = Routes(numbers)
-    shown = choose_views(recording, "any step" if reason else "any number")
-    views = [_view(each, numbers, routes) for each in shown]
-    steps = sorted({step for view in views for step in view["steps"]})
-    root, script = recording.root, Script(numbers)
+    replay = Replay(recording)
     return {
-        "result": {
-            "name": recording.name(root),
-            "node": routes.index[root],
-            "row": numbers.value(root),
-            "gradient": numbers.gradient(root),
-        },
+        "graph": graph(replay),
+        "script": script(replay),
         "notation": list(key_to_notation(recording)),
-        "seedStep": recording.seed_index,
-        "stepCount": len(recording.steps),
-        "steps": {step: script.told(step) for step in steps},
-        "views": views,
-        "graph": routes.graph(),
-        "sliders": controls(numbers, routes.index) if isinstance(numbers, Replay) else {"reason": reason},
-        "quiz": {"relative": quiz.NEAR_ENOUGH},
+        "program": program(replay),
+        "levels": levels(replay),
+        "layers": layers(replay),
+        "routes": routes(replay),
+        "sliders": controls(replay),
+        "quiz": {
+            "threeDigits": quiz.THREE_DIGITS,
+            "nearEnough": quiz.NEAR_ENOUGH,
+            "rounding": quiz.ROUNDING,
+            "digits": [quiz.FEWEST_DIGITS, quiz.MOST_DIGITS],
+            "mistakes": quiz.MISTAKES,
+        },
+        "causes": {"tiny": TINY, "saturated": SATURATED},
         "weightWidths": [weight_width(0), weight_width(1)],
-        "tape": numbers.tape.data(),
+        "tape": {**replay.tape.data(), "backwardStart": replay.backward_start},  # last: the others add rows
     }
-
-
-def _view(shown: Shown, numbers: Rows, routes: Routes) -> dict[str, Any]:
-    view = States(shown.picture, numbers, routes).data()
-    for box, data in zip(shown.picture.view.boxes, view["boxes"]):
-        if box in shown.opens:
-            data["opens"] = shown.opens[box]
-    if shown.is_cut_short:
-        view["notes"].append(_CUT_SHORT)
-    return {**view, "name": shown.name, "parent": shown.parent, "coarseness": coarseness(shown)}

@@ -1,94 +1,189 @@
-"""The narration for the page: each sentence with rows of the tape in place of its numbers."""
+"""The narration for the page. Nodes that do the same thing share their sentences, with gaps to fill.
 
-from collections.abc import Callable, Sequence
+A piece of a sentence is text, {"name": slot}, or a number: {"role": ...} for one of the step's own,
+{"value": slot}, or {"row": ...}. A slot is the position of one of the node's inputs, OWN or CONSTANT.
+"""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from ...engine import Value
 from ...engine.node import Node
-from ...narration.quiz import MISTAKES, questions
+from ...narration import quiz
+from ...narration.formulas import Gap, enclosed, with_names
 from ...narration.recording import Recording
+from ...narration.remarks import on_edge, on_operation
 from ...narration.steps import Number, Step
+from ...narration.text import constant
+from ...rules import pointwise
 from .replay import Replay
-from .rows import Rows
 from .switches import choices
 
-RowOf = Callable[[Number], int]
+OWN, CONSTANT = -1, -2
 
-_COLOURS = {"value": "value", "local": "slope"}  # all other numbers are gradients
-
-
-class Script:
-    def __init__(self, numbers: Rows) -> None:
-        self._numbers = numbers
-        self._recording = numbers.recording
-        self._variants: dict[Node, list[Recording]] = {}
-        self._originals: dict[Node, Node] = {}  # which node of the pass a node of a variant stands for
-
-    def told(self, index: int) -> dict[str, Any]:
-        """A step's words and its question, and the same for each activation that it could have had."""
-        numbers, step = self._numbers, self._recording.steps[index]
-
-        def row_of(number: Number) -> int:
-            if number.role != "value":
-                return numbers.of_step(index, number.role)
-            if number.node is None or not numbers.recomputes(step.node):
-                return numbers.fixed(number.value)
-            return numbers.value(self._originals.get(number.node, number.node))
-
-        words = {"phase": step.phase, "brief": _brief(step), "note": step.note, **_wording(step, row_of)}
-        if isinstance(numbers, Replay) and step.node in numbers.switches and step.phase != "seed":
-            at = 0 if step.phase == "forward" else -1
-            words["choice"] = numbers.switches[step.node].choice.row
-            words["variants"] = [_wording(each.steps[at], row_of) for each in self._variants_of(step.node)]
-        return words
-
-    def _variants_of(self, node: Node) -> list[Recording]:
-        """For each activation, a tiny pass with the same names. Only its words are used."""
-        if node not in self._variants:
-            recording, source = self._recording, node.inputs[0]
-            assert source is not None
-            self._variants[node] = []
-            for operation, settings in choices(node):
-                x = Value(1.0)
-                out = operation(x, *settings)
-                root = out if node is recording.root else -out
-                names = {x: recording.name(source), out: recording.name(node), root: recording.target}
-                self._originals.update({x: source, out: node})
-                self._variants[node].append(Recording(root, names))
-        return self._variants[node]
+_ARITHMETIC = (
+    pointwise.add,
+    pointwise.subtract,
+    pointwise.multiply,
+)  # their sentences only repeat a constant
+_DISTINCT = 4  # characters. A shorter constant could be mistaken for another part of its sentence.
+_ALL_ALIKE = str.maketrans("123456789₁₂₃₄₅₆₇₈₉", "000000000₀₀₀₀₀₀₀₀₀")
 
 
-def _brief(step: Step) -> str:
-    name = step.recording.name
-    if step.source is not None:
-        return f"from {name(step.node)} back to {name(step.source)}"
-    return f"compute {name(step.node)}" if step.phase == "forward" else f"start from {name(step.node)}"
-
-
-def _wording(step: Step, row_of: RowOf) -> dict[str, Any]:
-    clauses = [_pieces(clause, row_of) for clause in step.clauses]
-    if not questions(step):
-        return {"clauses": clauses, "question": None}
-    asked = questions(step)[-1]
-
-    def row(role: Any) -> int:
-        return row_of(Number(role, getattr(step, role), step.node))
-
+def script(replay: Replay) -> dict[str, Any]:
+    recording = replay.recording
+    forms = {node: _form(recording.name(node).translate(_ALL_ALIKE)) for node in recording.nodes}
+    numbers: dict[Hashable, int] = {}
+    writers: list[_Writer] = []
+    kinds, constants = {}, {}
+    for index, node in enumerate(recording.operations):
+        key, free = _key(replay, node, forms)
+        if free is not None:
+            constants[replay.index[node]] = [constant(free), replay.tape.constant(free)]
+        kinds[node] = numbers.setdefault(key, len(writers))
+        if kinds[node] == len(writers):
+            writers.append(_Writer(replay, node, free, index))
+    notes = {
+        index: note
+        for index, node in enumerate(recording.operations)
+        if (note := on_operation(recording, node))
+    }
+    for index, edge in enumerate(recording.edges, recording.seed_index + 1):
+        writer = writers[kinds[edge.node]]
+        if edge.position not in writer.kind["backward"]:
+            writer.add_edge(index)
+        if note := on_edge(recording, edge):
+            notes[index] = note
+    seed = recording.steps[recording.seed_index].pieces
     return {
-        "clauses": clauses,
-        "question": {
-            "prompt": _pieces([piece for clause in asked.wording for piece in (*clause, " ")], row_of),
-            "answer": row(asked.role),
-            "hint": asked.hint,
-            "mistakes": [[row(role), sign, hint] for role, sign, hint in MISTAKES[asked.role]],
-        },
+        "kinds": [writer.kind for writer in writers],
+        "kindOf": list(kinds.values()),
+        "constants": constants,
+        "seed": [piece if isinstance(piece, str) else {"role": "total"} for piece in seed],
+        "notes": notes,
     }
 
 
-def _pieces(clause: Sequence[str | Number], row_of: RowOf) -> list[Any]:
-    return [
-        piece
-        if isinstance(piece, str)
-        else [row_of(piece), _COLOURS.get(piece.role, "grad"), int(piece.tight), int(piece.is_base)]
-        for piece in clause
-    ]
+@cache
+def _form(name: str) -> tuple[bool, ...]:
+    """Where a name needs brackets. That is all that the wording asks of it."""
+    gaps = [Gap(0, is_alone=False, is_tight=True, is_base=is_base) for is_base in (False, True)]
+    return enclosed(name) == name, *[with_names((gap,), lambda _: name) == name for gap in gaps]
+
+
+def _key(replay: Replay, node: Node, forms: dict[Node, Any]) -> tuple[Hashable, float | None]:
+    """What nodes with the same sentences have in common, and a constant in which they may differ."""
+    if node in replay.opaque or node is replay.recording.root:
+        return node.serial, None
+    inputs = node.inputs
+    parts: list[Any] = [x if source is None else forms[source] for source, x in zip(inputs, node.operands)]
+    free = None
+    if node.operation in _ARITHMETIC and (inputs[0] is None or inputs[1] is None):
+        at = int(inputs[1] is None)
+        text = constant(parts[at])
+        if len(text) >= _DISTINCT and text not in replay.recording.target:
+            free = parts[at]
+            parts[at] = (re.sub(r"[\d.]", "", text), quiz.read_number(text) == free)
+    firsts: dict[Node | None, int] = {}
+    repeats = [firsts.setdefault(source, at) for at, source in enumerate(inputs)]
+    return (node.operation, forms[node], node in replay.switches, *parts, *repeats), free
+
+
+class _Marked(Recording):
+    """The same recording, with a mark in each name so that it can be found again in a sentence."""
+
+    __slots__ = ("issued",)
+
+    def __init__(self, recording: Recording) -> None:
+        self.__dict__ = recording.__dict__
+        self.issued: dict[str, Node] = {}
+
+    def name(self, node: Node) -> str:
+        own = super().name(node)
+        marked = f"{own[0]}ǁ{node.serial}ǁ{own[1:]}"  # ǁ is a letter, so the name keeps its form
+        self.issued[marked] = node
+        return marked
+
+
+class _Writer:
+    """Writes the sentences of one kind of node, from the first node of that kind to need each."""
+
+    def __init__(self, replay: Replay, node: Node, free: float | None, index: int) -> None:
+        assert node.operation
+        self._replay, self._node, self._is_free = replay, node, free is not None
+        self._variants = list(self._other_activations()) if node in replay.switches else []
+        self.kind: dict[str, Any] = {
+            "operation": node.operation.name,
+            "forward": self._with_variants(index, 0),
+            "backward": {},
+        }
+
+    def add_edge(self, index: int) -> None:
+        self.kind["backward"][self._replay.recording.steps[index].position] = self._with_variants(index, -1)
+
+    def _with_variants(self, index: int, in_variant: int) -> list[dict[str, Any]]:
+        if self._variants:
+            return [self._wording(_Marked(each).steps[in_variant]) for each in self._variants]
+        return [self._wording(_Marked(self._replay.recording).steps[index])]
+
+    def _other_activations(self) -> Iterator[Recording]:
+        """For each activation, a tiny pass with the same names. Only its words are used."""
+        recording, node = self._replay.recording, self._node
+        assert node.inputs[0] is not None
+        for operation, settings in choices(node):
+            x = Value(1.0)
+            out = operation(x, *settings)
+            root = out if node is recording.root else -out
+            names = {x: recording.name(node.inputs[0]), out: recording.name(node), root: recording.target}
+            yield Recording(root, names)
+
+    def _wording(self, step: Step) -> dict[str, Any]:
+        recording, node = step.recording, step.node
+        assert isinstance(recording, _Marked)
+        is_opaque = node in self._replay.opaque
+        free = node.operands[node.inputs[1] is None] if self._is_free else None
+
+        def slot(of: Node) -> int:
+            return OWN if of is node else next(at for at, source in enumerate(node.inputs) if source is of)
+
+        def text(words: str) -> list[Any]:
+            gaps = {marked: slot(of) for marked, of in recording.issued.items() if marked in words}
+            if free is not None:
+                gaps[constant(free)] = CONSTANT
+            parts = re.split(f"({'|'.join(map(re.escape, gaps))})", words) if gaps else [words]
+            return [{"name": gaps[part]} if at % 2 else part for at, part in enumerate(parts) if part]
+
+        def figure(piece: Number) -> dict[str, Any]:
+            marks = {"tight": 1} if piece.tight else {}
+            marks |= {"isBase": 1} if piece.is_base else {}
+            if piece.role != "value":
+                return {"role": piece.role, **marks}
+            if piece.node is not None and not is_opaque:
+                return {"value": slot(piece.node), **marks}
+            if free is not None:
+                return {"value": CONSTANT, **marks}
+            return {"row": self._replay.tape.constant(piece.value), **marks}
+
+        def pieces(clause: Sequence[str | Number]) -> list[Any]:
+            return [each for p in clause for each in (text(p) if isinstance(p, str) else [figure(p)])]
+
+        def asking(asked: quiz.Question) -> dict[str, Any]:
+            # The page cannot work an opaque operation out, but nor can its numbers change.
+            known = {"digits": asked.digits} if is_opaque and asked.role != "total" else {}
+            return {
+                "role": asked.role,
+                "wording": list(map(pieces, asked.wording)),
+                "constants": pieces(asked.constants),
+                "hint": text(asked.hint),
+                **known,
+            }
+
+        words = {
+            "clauses": list(map(pieces, step.clauses)),
+            "questions": list(map(asking, quiz.questions(step))),
+        }
+        if step.phase == "forward":
+            words["formula"] = text(recording.formula(node))
+        return words

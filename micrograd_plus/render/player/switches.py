@@ -1,8 +1,15 @@
 """Lets the page switch a neuron's activation: the tape holds every choice, and a `choose` row picks one."""
 
+from collections.abc import Container, Iterator
+
 from ...engine.node import Node
+from ...narration.folding.modules import calls_in
+from ...narration.recording import Recording
 from ...rules import Operand, Operation, pointwise, products
-from .tape import Symbol
+from .tape import Symbol, Tape
+
+MAX_ACTIVATIONS = 4_000  # a switch costs about 30 rows for each use
+_LONGEST_SUM = 2_000  # terms looked at to tell one neuron from another
 
 # Each with the settings that it takes after its input.
 ACTIVATIONS: dict[str, tuple[Operation, tuple[float, ...]]] = {
@@ -17,20 +24,73 @@ ACTIVATIONS: dict[str, tuple[Operation, tuple[float, ...]]] = {
 _NONLINEAR = {operation for operation, _ in ACTIVATIONS.values()} - {pointwise.identity}
 
 
-def is_activation(node: Node) -> bool:
+def _is_activation(node: Node) -> bool:
     if node.operation not in _NONLINEAR:
         return False
     return node.inputs[0] is not None and all(setting is None for setting in node.inputs[1:])
 
 
-def neuron_of(activation: Node) -> Node:
-    """What stays the same in every call of one neuron: its first weight, or else the activation itself."""
-    total = activation.inputs[0]
-    if total is not None and total.operation is products.weighted_sum:
-        weight = total.inputs[0]
-        if weight is not None and weight.is_parameter:
-            return weight
-    return activation
+def switches_in(recording: Recording, locked: Container[Node], tape: Tape) -> dict[Node, "Switch"]:
+    """The switch of each activation. All the calls of one neuron share theirs."""
+    activations = [node for node in recording.operations if _is_activation(node)]
+    # In a network, the relu of a hinge loss is no neuron's activation.
+    returned = calls_in(recording).returned if activations else set()
+    activations = [node for node in activations if node in returned] or activations
+    if len(activations) > MAX_ACTIVATIONS:
+        return {}
+    found = {}
+    for calls in _neurons(activations):
+        if not any(node in locked for node in calls):
+            first = calls[0]
+            assert first.operation
+            choice = Symbol(tape, tape.cell(float(list(ACTIVATIONS).index(first.operation.name))))
+            found.update(dict.fromkeys(calls, Switch(first, choice)))
+    return found
+
+
+def _neurons(activations: list[Node]) -> list[list[Node]]:
+    """Activations of one kind that share a weight or a bias are calls of one neuron."""
+    neurons: list[list[Node]] = []
+    owner: dict[tuple[object, ...], list[Node]] = {}
+    for node in activations:
+        keys = [(leaf.serial, node.operation, node.operands[1:]) for leaf in _own_leaves(node)]
+        calls = next((owner[key] for key in keys if key in owner), None)
+        if calls is None:
+            neurons.append(calls := [])
+        calls.append(node)
+        owner.update(dict.fromkeys(keys, calls))
+    return neurons
+
+
+def _own_leaves(activation: Node) -> list[Node]:
+    """The leaves of its sum that cannot be inputs shared with other neurons.
+
+    Those are the parameters, if any are declared. Otherwise, they are the leaves that are added, or that
+    multiply something other than a leaf. Only where there are none does the order in w * x decide.
+    """
+    terms = list(_terms(activation))
+    leaves = [[x for x in factors if x is not None and x.operation is None] for factors in terms]
+    declared = [each[0] for each in ([x for x in some if x.is_parameter] for some in leaves) if each]
+    return declared or [some[0] for some in leaves if len(some) == 1] or [some[0] for some in leaves if some]
+
+
+def _terms(activation: Node) -> Iterator[tuple[Node | None, ...]]:
+    """The factors of each term of the sum that goes into an activation, however the sum was written."""
+    waiting, budget = [activation.inputs[0]], _LONGEST_SUM
+    while waiting and (budget := budget - 1):
+        node = waiting.pop()
+        if node is None:
+            continue
+        if node.operation in (pointwise.add, pointwise.subtract, pointwise.negative):
+            waiting += node.inputs
+        elif node.operation is products.weighted_sum:
+            weights, inputs, bias = products.split_weighted_sum(node.inputs)
+            waiting += bias
+            yield from zip(weights, inputs)
+        elif node.operation is pointwise.multiply:
+            yield node.inputs
+        elif node is not activation.inputs[0]:  # tanh(x) has no weight or bias
+            yield (node,)
 
 
 def choices(activation: Node) -> list[tuple[Operation, tuple[float, ...]]]:
@@ -39,11 +99,6 @@ def choices(activation: Node) -> list[tuple[Operation, tuple[float, ...]]]:
         (operation, activation.operands[1:] if operation is activation.operation else settings)
         for operation, settings in ACTIVATIONS.values()
     ]
-
-
-def without_activation(heading: str) -> str:
-    """The "layer 2" of "layer 2 · tanh", which stays true after a switch."""
-    return heading.partition(" · ")[0]
 
 
 class Switch:
@@ -64,4 +119,4 @@ class Switch:
         )
 
     def _choose(self, options: list[Operand]) -> Symbol:
-        return self.choice.tape.call("choose", (self.choice, *options))
+        return self.choice.tape.call("choose", self.choice, *options)

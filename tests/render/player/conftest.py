@@ -64,6 +64,10 @@ class Player:
         """Step through the whole view, and return what each step says."""
         return self.page.evaluate(_WALK)
 
+    def find(self, name):
+        self.page.fill("#search", name)
+        self.press("Enter")
+
     def picture(self):
         """Every piece of text in the graph."""
         return self.texts("#sheet text")

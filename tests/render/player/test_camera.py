@@ -4,7 +4,9 @@ import random
 
 import pytest
 
+import micrograd_plus as mp
 from micrograd_plus import nn
+from micrograd_plus.narration.text import number
 from tests import pictured
 
 NOTEBOOK, PHONE = (860, 640), (375, 700)
@@ -48,12 +50,52 @@ def test_it_opens_legibly_and_offers_the_whole(player, case, size):
     assert not player.page.is_visible("#zoom-fit.cropped")
 
 
-def test_both_ends_of_a_backward_step_are_in_sight_on_a_phone(player, neuron):
-    player.open(neuron(), "step=4", size=PHONE)
-    for _ in range(5):
+@pytest.mark.parametrize("size", [NOTEBOOK, PHONE])
+@pytest.mark.parametrize("case", [deep_network, pictured.attention])
+def test_stepping_keeps_the_text_legible_and_the_work_in_sight(player, case, size):
+    player.open(case(), size=size)
+    for _ in range(min(25, player.page.evaluate("player.end") - 1)):
         player.press("ArrowRight")
-        assert player.page.locator(".node.lit").count() == 2
-        assert out_of_sight(player, ".node.lit") == 0
+        assert player.page.eval_on_selector_all("#sheet text", _SMALLEST_TEXT) >= 12
+    player.open(pictured.one_neuron(), size=size)
+    for _ in range(player.page.evaluate("player.end") - 1):
+        player.press("ArrowRight")
+        assert out_of_sight(player, ".node.lit") < player.page.locator(".node.lit").count()
+
+
+def test_on_a_phone_the_bar_stays_on_the_screen_however_deep_one_goes(player):
+    player.open(pictured.four_examples(), size=PHONE)
+    assert out_of_sight(player, "#zoom-fit") == 0
+    player.page.click("#levels >> text=Layers")
+    for _ in range(2):
+        player.page.evaluate("player.open(player.view.boxes.find((box) => /layer|neuron/.test(box.role)))")
+        assert out_of_sight(player, "#close, #zoom-fit, #levels") == 0
+    assert out_of_sight(player, "header :is(button:not([hidden]), input)", "body") == 0
+
+
+def test_on_a_phone_the_result_is_in_sight_beside_any_slider(player):
+    explanation = player.open(deep_network(), "tab=sliders", size=PHONE)
+    player.page.locator("#descend").scroll_into_view_if_needed()
+    panel, readout = (player.page.locator(each).bounding_box() for each in ("#panel", ".readout"))
+    assert abs(readout["y"] - panel["y"]) < 2
+    assert player.text(".readout b") == number(explanation.recording.root.data)
+
+
+def test_a_finger_drags_an_embedded_picture_only_where_it_is_too_tall(player, neuron, tmp_path):
+    cells = neuron()._repr_html_() + mp.explain(pictured.four_examples())._repr_html_()
+    (tmp_path / "cells.html").write_text("<meta charset=utf-8>" + cells, encoding="utf-8")
+    player.page.set_viewport_size({"width": 390, "height": 700})
+    player.page.goto((tmp_path / "cells.html").as_uri())
+    short, tall = player.page.frames[1:]
+    action = "() => getComputedStyle(document.getElementById('frame')).touchAction"
+    for frame in short, tall:
+        frame.wait_for_selector(".node")
+    tall.evaluate("player.stage.camera.zoom(2)")
+    assert [short.evaluate(action), tall.evaluate(action)] == ["pan-y", "none"]
+    short.click("#enlarge")
+    short.wait_for_function("() => document.fullscreenElement")
+    assert short.evaluate(action) == "none"
+    short.evaluate("document.exitFullscreen()")
 
 
 @pytest.mark.parametrize("size", [NOTEBOOK, PHONE])

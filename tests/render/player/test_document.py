@@ -3,12 +3,9 @@
 import re
 from importlib.resources import files
 
-import micrograd_plus as mp
-from micrograd_plus import Value
 from micrograd_plus.narration.recording import Recording
 from micrograd_plus.render import player
 from micrograd_plus.render.pictures.theme import COLOURS
-from micrograd_plus.render.player.views import choose_views
 from micrograd_plus.rules import OPERATIONS
 
 WEB = files(player) / "web"
@@ -31,16 +28,10 @@ def test_every_style_and_script_is_in_the_page(neuron):
 
 
 def test_the_same_graph_gives_the_same_page_and_keeps_its_gradients(network):
-    model, loss = network()
-    again = network()[1]
-    assert player.page(Recording(loss)) == player.page(Recording(again, {again: "loss"}))
-    assert [parameter.grad for parameter in model.parameters()] == [0] * 13
+    def page():
+        model, loss = network()
+        return player.page(Recording(loss)), model.parameters()
 
-
-def test_the_views_of_a_long_chain_are_few_and_say_that_they_stop():
-    y = Value(1.0)
-    for _ in range(1000):
-        y = y * 0.999
-    views = choose_views(mp.explain(y).recording, "any step")
-    assert 1 < len(views) <= 5
-    assert views[-1].is_cut_short
+    (first, parameters), (second, _) = page(), page()
+    assert first == second
+    assert [parameter.grad for parameter in parameters] == [0] * 13

@@ -1,4 +1,4 @@
-"""Folding, paths, the matrix and the quiz, in Chromium."""
+"""Folding, paths and the matrix, in Chromium."""
 
 import random
 
@@ -7,9 +7,7 @@ import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Value, nn
-from micrograd_plus.narration.quiz import questions
 from micrograd_plus.narration.text import number
-from tests import pictured
 
 
 def choose_level(player, name):
@@ -34,8 +32,9 @@ def test_folded_parts_open_and_close_and_no_number_changes(player, network):
 
 def test_every_view_tells_steps_of_the_one_pass(player, network):
     texts = [step.text for step in player.open(network()[1]).steps]
-    for view in range(player.page.evaluate("player.data.views.length")):
-        shown = player.page.evaluate(f"player.showView(player.data.views[{view}]), player.view.steps")
+    for level in player.texts("#levels button"):
+        choose_level(player, level)
+        shown = player.page.evaluate("player.view.steps")
         assert shown and player.narration() == [texts[step] for step in shown]
 
 
@@ -62,7 +61,7 @@ def test_a_click_lists_and_lights_the_paths(player):
     x, w = Value(2.0), Value(0.5)
     a = w * x
     out = a.tanh() * x.sin() + a
-    explanation = player.open(out)
+    explanation = player.open(out, "step=end")
     player.box("x").click()
     why = explanation.why(x)
     assert player.texts(".path .amount b") == [number(path.product) for path in why.paths]
@@ -116,65 +115,43 @@ def test_a_layer_is_a_matrix_whose_cells_and_links_light_each_other(player, as_d
     assert player.text(".grid .cell") == number(mlp.layers[0].neurons[0].w[0].grad)
 
 
-def test_arrays_that_open_as_ranges_have_a_level_with_their_numbers(player):
-    player.open(pictured.attention(), "step=end")
-    assert player.page.locator("#sheet .cell").count() == 0
-    choose_level(player, "Operations")
-    assert player.page.locator("#sheet .cell").count() > 100
-
-
-def test_the_quiz_hides_the_number_until_it_is_answered(player, neuron):
-    player.open(neuron())
-    player.press("q")
-    assert player.numbers_in("p")[0] == "?"
-    assert "1.5" not in player.page.inner_text("body")
-    player.page.keyboard.type("3/2\n")
-    assert player.numbers_in("p")[0] == "1.5"
-    assert "1 of 1" in player.text(".score")
-    player.press("Enter")
-    assert player.numbers_in("z")[0] == "?"
-    player.page.click("#reveal")
-    assert player.numbers_in("z")[0] == "1"
-    assert "1 of 2" in player.text(".score")
-
-
-def test_wrong_answers_get_the_hints_that_the_terminal_gives(player):
-    x = Value(2.0)
-    a = 3 * x
-    last = player.open((a + x) * 5, "step=8&quiz=1").steps[-1]
-    assert (last.local, last.contribution, last.total) == (3, 15, 20)
-    assert player.numbers_in("x")[1] == "grad 5 + …"
-    hints = set()
-    for typed in ("3", "15", "−20", "77"):
-        player.page.fill("#answer", typed)
-        player.press("Enter")
-        assert player.text(".verdict") == questions(last)[-1].check(typed).message
-        hints.add(player.text(".verdict"))
-    assert len(hints) == 4
-    player.page.fill("#answer", "20.1")
-    player.press("Enter")
-    assert player.numbers_in("x")[1] == "grad 20"
-
-
-def test_the_quiz_asks_about_the_numbers_that_the_sliders_made(player, neuron):
-    player.open(neuron(), "tab=sliders")
-    player.type_number("x", 4)
-    player.page.click("#quiz")
-    player.page.keyboard.type("1.5\n")
-    assert player.page.is_visible(".verdict.wrong")
-    player.page.keyboard.type("3\n")
-    assert player.page.is_visible(".verdict.right")
-
-
 def test_paths_start_from_a_gradient_that_was_given(player):
     x = Value(3.0)
     player.open(mp.explain(x * x, grad=5), "tab=paths&node=x")
     assert player.texts(".path .amount b") == ["15", "15"]
 
 
-def test_the_steps_go_on_where_they_were_left(player, neuron):
-    player.open(neuron(), "step=2")
+def test_a_click_keeps_the_step_and_paths_show_only_what_is_known(player, neuron):
+    player.open(neuron(), "step=5")
     player.box("w").click()
-    assert player.text(".phase") == "Done"
-    player.page.click("#tabs [name=steps]")
-    assert "step 2 of 9" in player.text("#caption .heading")
+    assert "step 5 of 9" in player.text("#caption .heading")
+    assert player.texts(".total b, .amount b") == ["?", "?"]
+    assert player.texts(".factor") == ["× 0.42", "× ?", "× ?"]
+    player.page.click("#finish")
+    assert player.texts(".total b, .amount b") == ["0.8399", "0.8399"]
+
+
+def test_the_matrix_shows_only_what_is_known(player, network):
+    player.open(network()[1], "tab=matrix&step=1")
+    sums = player.texts(".product-end .cell")
+    assert sums[0] != "?" and sums[1:] == ["?"] * 3
+    player.page.click("[name=Gradients]")
+    assert set(player.texts(".grid .cell")) == {"?", "·"}
+
+
+def test_the_matrix_has_every_layer_and_every_use_of_it(player):
+    first, again, last = nn.Dense(3, "tanh", 2), nn.Dense(3, "tanh", 3), nn.Dense(1, "sigmoid", 3)
+    hidden = again(again(mp.sin(first(np.array([[1.0, 2.0], [0.5, -1.0]])))))
+    player.open(nn.binary_cross_entropy(last(hidden), np.array([[1.0], [0.0]])), "tab=matrix")
+    assert [len(player.texts(f"[name=use-{at}] option")) for at in range(3)] == [2, 4, 2]
+    player.page.select_option("[name=use-2]", index=1)
+    assert player.texts(".product >> nth=2 >> figure.value >> nth=0 >> .cell") == list(
+        map(number, hidden.data[1])
+    )
+
+
+def test_paths_keep_each_name_on_one_line(player):
+    x = Value(2.0, label="a rather long name of an input")
+    player.open(mp.explain(x.tanh() * x), "tab=paths&node=a rather long name of an input", size=(700, 700))
+    heights = player.page.eval_on_selector_all(".stop", "stops => stops.map((stop) => stop.offsetHeight)")
+    assert len(heights) == 5 and len(set(heights)) == 1

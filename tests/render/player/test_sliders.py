@@ -1,6 +1,7 @@
 """After a slider moves, every number is the one that Python would give, or the page says why not."""
 
 import random
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -29,8 +30,9 @@ _TRY_POINTS = """(points) => points.map((point) => {
         return all("#caption .clause").join("; ");
     });
     player.moveTo(player.end);
-    const exact = player.view.targets.map(({ name, gradient }) => [name, player.tape.numbers[gradient]]);
-    const result = player.tape.numbers[player.data.result.row];
+    const { graph, tape } = player;
+    const exact = graph.names.map((name, node) => [name, tape.numbers[graph.gradient(node)]]);
+    const result = player.tape.numbers[player.result.row];
     return { told, exact, result, picture: all("#sheet text"), warning: all("#warning")[0] };
 })"""
 
@@ -153,7 +155,9 @@ def test_descent_moves_the_parameters_as_sgd_does(player, network):
         optimizer.step()
         loss = network(model)[1]
     assert player.text(".outcome").endswith(f"→ {number(loss.data)}")
-    assert sorted(player.picture()) == sorted(texts_drawn(mp.explain(loss)))
+    moved = player.picture()
+    player.open(loss, "tab=sliders")
+    assert moved == player.picture()
 
 
 def test_no_view_of_a_network_goes_stale(player):
@@ -162,25 +166,36 @@ def test_no_view_of_a_network_goes_stale(player):
         model = nn.MLP(2, [2, 2], activation="tanh", output="softmax")
         return mp.explain(model([Value(random.random()), Value(random.random())])[0].log())
 
-    tour = """() => player.data.views.flatMap((view) => [view.steps.at(-3), Infinity].map((step) => {
-        player.showView(view, step);
-        const shown = document.querySelectorAll("#sheet text, #sheet title, #caption .maths");
-        return [...shown].map((element) => element.textContent);
-    }))"""
+    tour = """() => {
+        const insides = (view) => view.boxes.filter((box) => box.opens).map((box) => view.inside(box));
+        const within = (view) => [view, ...insides(view).flatMap(within)];
+        const views = player.levels.flatMap((level) => within(player.viewOf(level)));
+        return views.flatMap((view) => [view.steps.at(-3), Infinity].map((step) => {
+            player.showView(view, step);
+            const shown = document.querySelectorAll("#sheet text, #sheet title, #caption .maths");
+            return [...shown].map((element) => element.textContent);
+        }));
+    }"""
     recording = player.open(build(1)).recording
     expected = player.page.evaluate(tour)
     player.open(build(2))
     assert player.page.evaluate(tour) != expected
-    change = "(numbers) => player.change(player.data.sliders.leaves.map(({ row }, i) => [row, numbers[i]]))"
+    change = "(xs) => player.change(player.graph.leaves.map((leaf, i) => [player.graph.values[leaf], xs[i]]))"
     player.page.evaluate(change, [recording.value(leaf) for leaf in recording.leaves])
     assert player.page.evaluate(tour) == expected
 
 
-def test_descent_leaves_alone_what_does_not_learn(player, neuron):
-    player.open(neuron(), "tab=sliders")
-    player.page.uncheck("[data-name=x] [type=checkbox]")
+def test_descent_asks_what_learns_where_the_program_does_not_say(player):
+    x, w, b, y = Value(2.0), Value(0.5), Value(-1.0), Value(1.0)
+    player.open(((w * x + b).sigmoid() - y) ** 2, "tab=sliders")
     player.page.click("#descend")
-    assert [player.numbers_in(name)[0] for name in "xwb"] == ["2", "0.666", "−0.542"]
+    assert player.page.is_visible(".outcome .cause")
+    assert [player.numbers_in(name)[0] for name in "xwby"] == ["2", "0.5", "−1", "1"]
+    player.page.check("#all-learn")
+    for name in "xy":
+        player.page.uncheck(f"[data-name={name}] [type=checkbox]")
+    player.page.click("#descend")
+    assert [player.numbers_in(name)[0] for name in "xwby"] == ["2", "0.55", "−0.975", "1"]
 
 
 def test_every_activation_can_be_switched_in(player, neuron):
@@ -189,7 +204,7 @@ def test_every_activation_can_be_switched_in(player, neuron):
         player.page.select_option(".switches select", name)
         expected = neuron(w=0.1, activation=lambda z: operation(z, *settings))  # noqa: B023
         assert player.narration() == [step.text for step in expected.steps]
-        assert player.text(".result .title").startswith(f"y = {name}(z")
+        assert player.text(".result .title") == f"y = {expected.recording.formula(expected.recording.root)}"
 
 
 def test_a_neurons_switch_holds_for_every_example(player, network):
@@ -250,8 +265,9 @@ def test_what_only_python_can_run_locks_just_the_sliders_that_feed_it(player, cu
     player.type_number("w", 10)
     assert player.numbers_in("u") == ["2", f"grad {10 * slope}"]
     assert player.text(".fact b") == "80"
+    player.page.check("#all-learn")
     player.page.click("#descend")
-    assert player.numbers_in("u")[0] == "2"
+    assert [player.numbers_in(name)[0] for name in "uw"] == ["2", "9.2"]
 
 
 def test_a_python_branch_is_declared_once_its_number_changes(player):
@@ -292,11 +308,110 @@ def test_graphs_with_no_sliders_say_why(player, monkeypatch):
     assert "holds Tensors" in player.text("#panel")
     player.open(mp.explain(Value(2.0) * 3, grad=5), "tab=sliders")
     assert "a gradient that you gave" in player.text("#panel")
-    monkeypatch.setattr("micrograd_plus.render.player.replay.MAX_EDGES", 1)
-    monkeypatch.setattr("micrograd_plus.render.player.routes.MAX_EDGES", 1)
+    monkeypatch.setattr("micrograd_plus.render.player.replay.MAX_OPERANDS", 3)
     x = Value(3.0)
-    explanation = player.open(x * x, "tab=sliders")
-    assert "has 2 edges" in player.text("#panel")
+    explanation = player.open(mp.dot([x, x], [x, 2]), "tab=sliders")
+    assert "over 3 operands" in player.text("#panel")
     assert player.narration() == [step.text for step in explanation.steps]
     player.box("x").click()
-    assert player.text(".total").endswith("= 6") and "too many edges" in player.text("#panel")
+    assert player.texts(".path .amount b") == ["3", "3", "2"]
+
+
+@pytest.mark.parametrize("has_bias", [True, False])
+@pytest.mark.parametrize("given", [float, Value])
+def test_a_hand_written_neurons_switch_holds_for_every_example_and_no_other_neuron(player, has_bias, given):
+    def build(first):
+        weights = [[Value(0.5), Value(-1.0)], [Value(0.25), Value(2.0)]]
+        biases = [Value(0.1), Value(-0.2)] if has_bias else [0, 0]
+        examples = [[given(a), given(b)] for a, b in [(1, 2), (3, -1), (0.5, 0.5)]]
+        return sum(
+            activation(sum((w * x for w, x in zip(row, xs)), bias))
+            for xs in examples
+            for activation, row, bias in zip([first, mp.tanh], weights, biases)
+        )
+
+    player.open(build(mp.tanh), "tab=sliders")
+    player.page.evaluate("player.showView(player.viewOf(player.levels.find(({ rank }) => rank === 4)))")
+    assert len(player.texts(".switches select")) == 3  # all, and each of the two
+    player.page.select_option(".switches select >> nth=1", "relu")
+    assert player.text(".readout b") == number(build(mp.relu).data)
+
+
+def test_a_link_keeps_the_sliders_and_switches(player, neuron):
+    player.open(neuron(), "tab=sliders")
+    player.type_number("w", "1/3")
+    player.page.select_option(".switches select", "sigmoid")
+    player.page.wait_for_url("**use=*")
+    link = player.page.url
+    player.page.goto("about:blank")
+    player.page.goto(link)
+    player.page.wait_for_selector(".node")
+    expected = neuron(w=1 / 3, activation=mp.sigmoid)
+    assert sorted(player.picture()) == sorted(texts_drawn(expected))
+    assert player.page.evaluate("player.tape.numbers[player.result.row]") == expected.recording.root.data
+
+
+def test_the_first_click_after_typing_counts_and_reset_restores_the_range(player, neuron):
+    player.open(neuron(), "tab=sliders&node=w")
+    usual = player.page.get_attribute("[data-name=w] [type=range]", "max")
+    field = player.page.locator("[data-name=w] .number")
+    field.fill("")
+    field.press_sequentially("500")
+    player.page.click("[name='nudge-0.01']", delay=30)
+    assert player.text(".nudge [aria-pressed=true]") == "+0.01"
+    assert float(player.page.get_attribute("[data-name=w] [type=range]", "max")) >= 500
+    player.page.click("#reset")
+    assert player.page.get_attribute("[data-name=w] [type=range]", "max") == usual
+    field.fill("")
+    field.press_sequentially("2,5\n")
+    assert player.numbers_in("w")[0] == "0.75"
+
+
+def test_a_field_has_room_for_any_number(player, neuron):
+    player.open(neuron(w=-1.234e-105), "tab=sliders", size=(390, 700))
+    assert player.page.eval_on_selector("[data-name=w] .number", "e => e.scrollWidth <= e.clientWidth")
+
+
+def test_a_pole_does_not_flatten_the_nudge_plot(player):
+    x = Value(1.0)
+    player.open(1 / (x - 0.1), "tab=sliders")
+    curve = player.page.get_attribute(".curve", "d")
+    heights = sorted(float(y) for y in re.findall(r" (-?[\d.]+)", curve))
+    assert heights[-12] - heights[12] > 15  # of the 90 pixels that the plot has
+    assert curve.count("M") == 2
+
+
+CAUSES = {
+    "relu": lambda x, w: (w * x).relu() + 0 * x,
+    "saturated": lambda x, w: (w * x).tanh().sigmoid(),
+    "cancel": lambda x, w: w * x - x * w * 0.999 + mp.maximum(x, 5),
+    "vanishing": lambda x, w: (((w * x) * 0.1).sin() * 0.1).sigmoid(),
+    "mean": lambda x, w: ((w * x).tanh() + x) / 512,
+    "steers": lambda x, w: mp.where(w, x, 0) + mp.dot([x, x], [x, 0.001]),
+}
+
+
+@pytest.mark.parametrize("name", CAUSES)
+def test_causes_follow_the_sliders_and_are_pythons(player, name):
+    def build(x, w):
+        x, w = Value(x, label="x"), Value(w, label="w")
+        return mp.explain(CAUSES[name](x, w))
+
+    read = """([x, w]) => {
+        const { graph } = player;
+        player.change(graph.leaves.map((leaf, at) => [graph.values[leaf], [x, w][at]]));
+        return graph.names.map((_, node) => {
+            player.select({ node });
+            return [...document.querySelectorAll(".cause")].map((cause) => cause.textContent);
+        });
+    }"""
+    player.open(build(1.0, 1.0), "tab=paths")
+    found = 0
+    for point in (2.0, -1.0), (0.0, 1.0), (4.0, 3.0), (1.0, 1.0):
+        expected = build(*point)
+        for node, texts in zip(expected.recording.nodes, player.page.evaluate(read, point), strict=True):
+            causes = expected.why(node).causes
+            assert len(texts) == len(causes)
+            assert all(cause.text.startswith(text) for cause, text in zip(causes, texts))
+            found += len(causes)
+    assert found

@@ -1,6 +1,7 @@
 """Moving through a pass and round its picture, in Chromium."""
 
 import html
+import re
 
 import pytest
 
@@ -192,3 +193,35 @@ def test_a_rule_that_clips_its_gradient_is_told_as_python_ran_it(player):
     explanation = player.open(5 * clipped(x))
     assert player.narration() == [step.text for step in explanation.steps]
     assert player.numbers_in("x") == ["2", "grad 1"]
+
+
+def test_sentences_that_nodes_share_are_each_nodes_own(player):
+    a, b = Value(1.5, label="x*w"), Value(-2.0, label="z⁽²⁾")
+    terms = [
+        a * a,
+        a * b,
+        b**2,
+        a**2,
+        a * 0.375,
+        b * -0.625,
+        a * 1234,
+        b * (1 / 3),
+        1e-7 - a,
+        2.5e9 - b,
+        a / 4,
+    ]
+    explanation = mp.explain(mp.dot(terms, [b, a, *terms[2:]]) + 0.125)
+    player.open(explanation)
+    assert player.narration() == [step.text for step in explanation.steps]
+
+
+def test_where_frames_or_scripts_are_stripped_a_still_picture_stays(player, neuron, tmp_path):
+    cell = neuron()._repr_html_()
+    stripped = re.sub("<iframe.*</iframe>", "", cell, flags=re.DOTALL)
+    for name, content in {"whole": cell, "stripped": stripped}.items():
+        (tmp_path / f"{name}.html").write_text("<meta charset=utf-8>" + content, encoding="utf-8")
+        player.page.goto((tmp_path / f"{name}.html").as_uri())
+        widths = player.page.eval_on_selector_all(
+            "img", "images => images.map((image) => image.naturalWidth)"
+        )
+        assert [width > 0 for width in widths] == [True] * (name == "stripped")

@@ -1,51 +1,79 @@
-// Keeps the titles and headings that name an activation in step with its switch.
+// The menus that switch activations, and the titles that name them.
 
-class Activations {
-  constructor(view, player) {
-    this.player = player;
-    this.boxes = view.boxes.filter((box) => box.switches?.length);
-    const headings = [...byId("sheet").querySelectorAll(".heading")];
-    this.groups = view.groups.map((group) => {
-      const [heading] = headings.splice(
-        headings.findIndex((text) => text.textContent === group.title),
-        1,
-      );
-      return [
-        heading,
-        this.boxes.filter((box) => group.boxes.includes(box.id)).flatMap((box) => box.switches),
-      ];
-    });
-    this.recorded = new WeakMap(); // what each text said at first
+const MOST_MENUS = 40;
+
+class Switches {
+  constructor(player, onSwitch) {
+    Object.assign(this, { player, onSwitch });
+    this.element = make("section.switches");
   }
 
-  renderAll() {
-    for (const box of this.boxes) this.render(box);
-    for (const [heading, rows] of this.groups) this.rename(heading, rows);
-  }
-
-  render(box) {
-    for (const text of byId(box.id).querySelectorAll(":scope > title, .title"))
-      this.rename(text, box.switches);
-  }
-
-  rename(text, rows) {
-    if (!rows?.length) return;
-    const { tape, data } = this.player;
-    if (!this.recorded.has(text)) this.recorded.set(text, text.textContent);
-    const recorded = this.recorded.get(text);
-    const [was, now] = [tape.recorded, tape.numbers].map((numbers) =>
-      chosenActivation(rows, numbers, data.sliders),
+  build() {
+    const { graph, view, data } = this.player;
+    const { switches } = data.sliders;
+    const inView = new Set(view.boxes.flatMap((box) => box.shows));
+    const layers = [...Map.groupBy(switches, (one) => one.layer ?? "all")].filter(
+      ([, some]) => some.length > 1,
     );
-    // In "y = leaky_relu(z, 0.01)" the setting goes with the name.
-    const call = new RegExp(`(= |· )${was}(?:$|(\\(.*?)(?:, [−\\d.e+]+)?(\\)|…)$)`);
-    const renamed = was === now ? recorded : recorded.replace(call, `$1${now}$2$3`);
-    if (renamed === text.textContent) return;
-    text.textContent = renamed;
-    shrinkToFit(text);
+    const neurons = switches.filter(
+      ({ nodes }) => switches.length === 1 || nodes.some((node) => inView.has(node)),
+    );
+    const nameOf = ({ nodes }) => graph.names[nodes.find((node) => inView.has(node)) ?? nodes[0]];
+    this.menus = [
+      ...layers.map(([name, some]) => this.menu(name === "all" && layers.length > 1 ? "others" : name, some)),
+      ...neurons.slice(0, MOST_MENUS).map((one) => this.menu(nameOf(one), [one])),
+    ];
+    this.element.hidden = !this.menus.length;
+    const title = make("h2", {}, switches.length > 1 ? "Activations" : "Activation");
+    refill(
+      this.element,
+      title,
+      make(
+        "div",
+        {},
+        this.menus.map((menu) => menu.element),
+      ),
+    );
+  }
+
+  update() {
+    for (const menu of this.menus) menu.update();
+  }
+
+  menu(name, switches) {
+    const { player } = this;
+    const nodes = switches.map((one) => one.nodes[0]);
+    const onchange = () => this.onSwitch(switches.map(({ row }) => [row, menu.selectedIndex]));
+    const options = player.data.sliders.activations.map((activation) => make("option", {}, activation));
+    const menu = make(
+      "select",
+      { onchange },
+      options,
+      make("option", { hidden: true, disabled: true }, "mixed"),
+    );
+    const uses =
+      switches.length === 1 &&
+      switches[0].nodes.length > 1 &&
+      make("small", {}, ` ×${switches[0].nodes.length}`);
+    const title = uses ? `Switches all ${switches[0].nodes.length} calls of this neuron` : "";
+    return {
+      element: make("label", { "data-name": name, title }, make("span", {}, name, uses || []), menu),
+      update: () => (menu.value = chosenActivation(player.script, nodes)),
+    };
   }
 }
 
-function chosenActivation(rows, numbers, { activations }) {
-  const chosen = new Set(rows.map((row) => activations[numbers[row]]));
+function chosenActivation(script, nodes) {
+  const chosen = new Set(nodes.map((node) => script.operation(node)));
   return chosen.size === 1 ? [...chosen][0] : "mixed";
+}
+
+// Keeps a title such as "layer 1 · tanh" in step with the switches of its boxes.
+function withActivation({ script }, title, boxes) {
+  const nodes = boxes.flatMap((box) => box.shows).filter((node) => script.switchOf.has(node));
+  if (!nodes.length) return title;
+  return title.replace(
+    new RegExp(`· (${script.activations.join("|")})\\b`),
+    `· ${chosenActivation(script, nodes)}`,
+  );
 }

@@ -1,11 +1,8 @@
 // Pan and zoom: drag, wheel, pinch and keys. It also keeps the current step in sight.
 
-const MARGIN = { x: 20, top: 52, bottom: 16 }; // the top leaves room for the bar over the picture
-const BLANK = 24; // round the picture itself, as in pictures/layout.py
+const MARGIN = { x: 12, top: 52, bottom: 16 }; // the top leaves room for the bar over the picture
 const LARGEST_FIT = 1.5;
 const READABLE = 0.86; // the scale at which the smallest text has 12 px
-const SMALLEST_FIT = 0.75; // a box's numbers have 12 px. A picture that needs less opens close up.
-const SMALLEST_SHOT = 0.6; // how far to draw back, to keep several parts in sight at once
 const GLIDE_TAKES = 350; // milliseconds
 const DRAG_STARTS_AT = 5; // pixels; less is a click
 
@@ -30,7 +27,7 @@ class Camera {
     this.measure();
     this.fit();
     this.userMoved = false;
-    this.restingScale = this.scale < SMALLEST_FIT ? READABLE : this.scale;
+    this.restingScale = Math.max(this.scale, READABLE);
   }
 
   measure() {
@@ -41,7 +38,12 @@ class Camera {
     if (!this.size) return;
     if (this.userMoved) this.measure();
     else this.open(this.size);
-    this.follow(...this.shot);
+    if (this.shot) this.follow(...this.shot);
+  }
+
+  freeRoom() {
+    this.measure();
+    return { width: this.room.width - 2 * MARGIN.x, height: this.room.height - MARGIN.top - MARGIN.bottom };
   }
 
   // The scale at which something of this size fills the room.
@@ -74,7 +76,7 @@ class Camera {
 
   // Bring rectangles of the picture into sight: all, if a scale of `least` holds them, or else the first.
   // A zoom that the user chose is kept.
-  follow(rectangles, least = SMALLEST_SHOT) {
+  follow(rectangles, least = READABLE) {
     this.shot = [rectangles, least];
     const usual = this.userMoved ? this.scale : this.restingScale;
     const all = boundsOf(rectangles);
@@ -86,7 +88,8 @@ class Camera {
       const to = from + length * scale;
       if (scale === this.scale && from >= low - 1 && to <= high + 1) return offset;
       const spare = high - low - whole * scale;
-      const centred = offset + (low + high - from - to) / 2;
+      // Of something too large for the room, show the beginning.
+      const centred = offset + Math.max((low + high - from - to) / 2, low - from);
       return spare > 0 ? low + spare / 2 : clamp(centred, low + spare, low);
     };
     const { width, height } = this.room;
@@ -101,6 +104,7 @@ class Camera {
     this.sheet.classList.toggle("glide", glide);
     this.sheet.style.transform = `translate(${this.x}px, ${this.y}px) scale(${this.scale})`;
     byId("zoom-fit").classList.toggle("cropped", this.scale > this.fitted);
+    this.frame.classList.toggle("tall", this.scaleFor(0, this.size.height - 2 * BLANK) < this.scale);
   }
 
   press(event) {

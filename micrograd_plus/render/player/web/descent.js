@@ -1,7 +1,8 @@
 // One step of gradient descent, and how the result has moved over the steps so far.
 
 class Descent {
-  constructor(player, learners) {
+  constructor(player, learners, onReset) {
+    this.onReset = onReset;
     this.player = player;
     this.learners = learners;
     this.history = [];
@@ -20,11 +21,13 @@ class Descent {
   }
 
   step() {
-    const { tape, data } = this.player;
+    const { tape, result } = this.player;
+    this.hasAsked = !this.learners.size;
+    if (this.hasAsked) return this.render();
     const rate = parseNumber(this.rate.value);
     this.rate.setCustomValidity(Number.isNaN(rate) ? NOT_A_NUMBER : "");
     if (!this.rate.reportValidity()) return;
-    this.history.push(tape.numbers[data.result.row]);
+    this.history.push(tape.numbers[result.row]);
     const moved = ({ row, gradient }) => [row, tape.numbers[row] - rate * tape.numbers[gradient]];
     this.player.change([...this.learners].map(moved));
   }
@@ -32,6 +35,7 @@ class Descent {
   restore() {
     const { tape } = this.player;
     this.forget();
+    this.onReset();
     this.player.change([...tape.edits.keys()].map((row) => [row, tape.recorded[row]]));
     this.button.focus({ preventScroll: true }); // Reset has just been disabled
   }
@@ -41,17 +45,21 @@ class Descent {
   }
 
   render() {
-    const { tape, data } = this.player;
-    const now = tape.numbers[data.result.row];
+    const { tape, result } = this.player;
+    const now = tape.numbers[result.row];
     const before = this.history.at(-1);
-    this.button.disabled = !this.learners.size || tape.fault !== null;
+    this.button.disabled = tape.fault !== null;
     this.reset.disabled = !tape.edits.size;
+    if (!this.learners.size) {
+      const ask = "Tick the numbers that should learn: weights and biases, but not inputs or labels.";
+      return refill(this.outcome, make(this.hasAsked ? "span.cause" : "span.note", { role: "alert" }, ask));
+    }
     if (before === undefined) {
       const idea = "Moves each number that learns by −rate × its gradient.";
       return refill(this.outcome, make("span.note", {}, idea));
     }
     const verb = now < before ? "fell" : now > before ? "rose" : now === before ? "stayed" : "was lost";
-    const words = `Step ${this.history.length}: ${data.result.name} ${verb}, `;
+    const words = `Step ${this.history.length}: ${result.name} ${verb}, `;
     const change = make("span", {}, words, coloured("value", before), " → ", coloured("value", now));
     refill(this.outcome, change, sparkline([...this.history, now].filter(Number.isFinite)));
   }

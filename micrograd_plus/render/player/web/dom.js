@@ -27,8 +27,6 @@ function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
-const clamp = (number, low, high) => Math.min(Math.max(number, low), high);
-
 // Gives one class to a changing set of elements.
 class Highlight {
   constructor(name) {

@@ -2,11 +2,6 @@
 
 const PAN_BY = 80;
 
-async function unpack(text) {
-  const bytes = Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
-}
-
 function toggleTheme(player) {
   const { dataset } = document.documentElement;
   const isDark = dataset.theme
@@ -34,6 +29,7 @@ function wireButtons(player) {
   byId("scrub").oninput = (event) => player.moveTo(event.target.valueAsNumber);
   byId("enlarge").hidden = window === parent || !document.fullscreenEnabled;
   byId("link").hidden = !hasAddress;
+  document.body.classList.toggle("watched", player.program.statements.length > 0);
   document.body.classList.toggle("embedded", window !== parent);
 }
 
@@ -47,6 +43,7 @@ function wireKeys(player) {
     End: click("last"),
     " ": click("play"),
     q: click("quiz"),
+    "/": () => byId("search").select(),
     "?": click("help"),
     "+": click("zoom-in"),
     "=": click("zoom-in"),
@@ -75,7 +72,7 @@ function keepsKey(element, key) {
   return element.matches("input, select") || (element.matches("button") && (key === " " || key === "Enter"));
 }
 
-const player = new Player(await unpack(byId("recording").textContent));
+const player = new Player(await unpack(byId("data").textContent));
 wireButtons(player);
 wireKeys(player);
 goToAddress(player);

@@ -1,8 +1,6 @@
-// The Paths panel: why a node has its gradient.
+// The Paths panel: why a node has its gradient. It shows only what is known at the current step.
 
 const HOPS_AT_EACH_END = 6;
-const TOO_MANY_EDGES =
-  "This graph has too many edges for the page to hold. In Python, call explain(root).why(node).";
 
 class Paths {
   constructor(player) {
@@ -11,90 +9,154 @@ class Paths {
   }
 
   render() {
-    const { view, target, version, data, tape } = this.player;
-    if (view !== this.view || target !== this.target || version !== this.version) {
-      Object.assign(this, { view, target, version });
-      this.found = target && data.graph && findPaths(data.graph, data.result, target.node, tape);
-      refill(this.element, this.chooser(), target ? this.answer() : this.invitation());
+    const { view, target, version, known, slopesKnown } = this.player;
+    const isNew = target?.node !== this.target?.node || version !== this.version;
+    if (isNew) this.found = target && findPaths(this.player, target.node);
+    if (isNew || view !== this.view) this.links = this.linksOf(this.found?.edges ?? []);
+    if (isNew || target !== this.target || known !== this.known || slopesKnown !== this.slopesKnown) {
+      Object.assign(this, { target, known, slopesKnown });
+      const scrolled = [...this.element.querySelectorAll(".scroller")].map((each) => [
+        each.scrollLeft,
+        each.scrollTop,
+      ]);
+      refill(this.element, target ? this.answer() : this.invitation());
+      this.element
+        .querySelectorAll(".scroller")
+        .forEach((each, at) => each.scrollTo(...(scrolled[at] ?? [0, 0])));
     }
-    this.light(this.found?.edges);
+    Object.assign(this, { view, version });
+    this.light(this.links);
   }
 
   linksOf(edges) {
+    const { graph, view } = this.player;
     const wanted = new Set(edges);
-    return this.view.links.filter((link) => link.edges.some((edge) => wanted.has(edge)));
+    return view.links.filter((link) => link.ports.some((port) => wanted.has(graph.edgeAt[port])));
+  }
+
+  chosen() {
+    return this.target && this.player.view.partFor(this.target);
   }
 
   subject() {
-    return [this.target?.id, ...this.linksOf(this.found?.edges).map((link) => link.target)];
+    return [this.chosen(), ...this.links.map((link) => link.target)];
   }
 
-  light(edges) {
-    const ids = this.linksOf(edges).flatMap((link) => [link.id, link.source, link.target]);
-    this.player.stage.showPaths(this.target ? [...ids, this.target.id].filter(Boolean) : [], this.target?.id);
-  }
-
-  chooser() {
-    const { targets } = this.view;
-    const options = targets.map((target) =>
-      make("option", { selected: target === this.target }, target.name),
+  light(links) {
+    const chosen = [this.chosen()].filter(Boolean);
+    this.player.stage.showPaths(
+      [...links.flatMap((link) => [link, link.source, link.target]), ...chosen],
+      chosen,
     );
-    const onchange = (event) => this.player.select(targets[event.target.selectedIndex - 1]);
-    const menu = make("select", { name: "target", onchange }, make("option", {}, "choose a node"), options);
-    return make("label.chooser", {}, "Why this gradient?", menu);
   }
 
   invitation() {
     const idea =
       "A gradient is a sum over paths. Along each path from the result, the local derivatives multiply.";
-    return [make("p.note", {}, idea), make("p.note", {}, "Click a box in the graph to light its paths.")];
+    return [
+      make("h2", {}, "Why this gradient?"),
+      make("p.note", {}, idea),
+      make("p.note", {}, "Click a box in the graph, or find a name, to light its paths."),
+    ];
   }
 
   answer() {
-    const { tape } = this.player;
-    const { gradientName, gradient, causes } = this.target;
-    const headline = make("p.maths.total", {}, sentence([`${gradientName} = `, [gradient, "grad"]], tape));
-    // Python judged the causes from the recorded numbers.
-    const reasons = tape.edits.size ? [] : causes.map((cause) => make("p.cause", {}, cause));
-    if (!this.found) return [headline, ...reasons, make("p.note", {}, TOO_MANY_EDGES)];
+    const { player, target, known } = this;
+    const { graph } = player;
+    const own = new Figures(graph, { shows: [target.node], at: target.at });
+    const reading = own.read("grad", known);
+    const figure = make(reading.isKnown ? "b.grad" : "b.unknown", {}, figureText(reading));
+    const headline = make(
+      "p.maths.total",
+      {},
+      `${graph.gradientName(graph.nameOf(target))}${own.shape.length ? ":" : " ="} `,
+      figure,
+    );
     const { paths, count } = this.found;
-    const largest = Math.max(...paths.map((path) => Math.abs(path.product)));
-    const cards = paths.map((path, index) => this.card(path, index, largest));
-    return [headline, make("p.note", {}, this.summary(count)), ...reasons, ...cards, this.remainder()];
+    const largest = extent(paths.filter((path) => this.isDone(path)).map((path) => path.product)).size;
+    const isComplete = known >= graph.completed(target.node);
+    const array = this.array();
+    return [
+      headline,
+      array && inspector(player, array, !own.shape.length && target),
+      make("p.note", {}, this.summary(count)),
+      ...(isComplete ? this.causes(reading) : [this.notYet()]),
+      ...paths.map((path, index) => this.card(path, index, largest)),
+      isComplete && this.remainder(),
+    ];
+  }
+
+  // The list or array that the target is, or is a part of.
+  array() {
+    const { graph, program, tape } = this.player;
+    const { node, among } = this.target;
+    const whole = tape.isNumber(graph.values[node])
+      ? program.bundleOf[node]
+      : { name: graph.names[node], shows: [node] };
+    return among ?? (whole && { name: whole.name, figures: new Figures(graph, whole) });
+  }
+
+  notYet() {
+    const { player } = this;
+    const onclick = () => player.moveTo(player.end);
+    const skip = player.quiz.isOn ? [] : make("button.pill", { id: "finish", onclick }, "Go to the end");
+    return make("div.row", {}, make("p.note", {}, "Its gradient is not complete at this step."), skip);
+  }
+
+  causes({ numbers }) {
+    const { node, at } = this.target;
+    const found = causesOf(this.player, node, this.found.edges).map(({ text }) => make("p.cause", {}, text));
+    if (at === undefined) return found;
+    const own = this.player.data.routes.causes[`${node} ${at}`];
+    if (own) return own.map((text) => make("p.cause", {}, text));
+    // What holds for the whole array need not be why one of its numbers is small.
+    const isSmall = Math.abs(numbers[0]) < this.player.data.causes.tiny;
+    const call = `why(${JSON.stringify(this.player.graph.nameOf(this.target))})`;
+    return isSmall
+      ? [make("p.note", {}, `For the cause of this one small number, call ${call} in Python.`)]
+      : [];
   }
 
   summary(count) {
-    const { result, graph } = this.player.data;
-    if (this.target.node === result.node)
-      return "This is the result, and it changes exactly as fast as itself.";
+    const { result, graph, tape } = this.player;
+    const { node } = this.target;
+    if (node === graph.root) return "This is the result, and it changes exactly as fast as itself.";
     if (count === 0) return `No path carries a gradient here from ${result.name}.`;
     const many = count === 1 ? "One path leads" : `${countText(count)} paths lead`;
     const how = graph.hasArrays
       ? "Each hop applies its rule to the gradient"
       : "Local derivatives multiply along a path";
-    return `${many} here from ${result.name}. ${how}${count > 1 ? ", and the paths add up" : ""}.`;
+    const size = tape.isNumber(graph.values[node])
+      ? ""
+      : ` A path's size is the largest number that it brings to ${graph.names[node]}.`;
+    return `${many} here from ${result.name}. ${how}${count > 1 ? ", and the paths add up" : ""}.${size}`;
+  }
+
+  isDone({ edges }) {
+    return this.known >= this.player.graph.stepAlong(edges.at(-1) ?? -1);
   }
 
   card(path, index, largest) {
-    const { graph, result } = this.player.data;
-    const seed = this.player.tape.text(result.gradient);
+    const { graph, result, tape } = this.player;
+    const seed = tape.text(graph.seed);
     const start = seed === "1" || graph.hasArrays ? result.name : `${result.name}: ${seed}`;
     const share = make("i", { className: path.product < 0 ? "negative" : "" });
     share.style.width = `${(100 * Math.abs(path.product)) / largest || 0}%`;
-    const product = graph.hasArrays ? [] : [make("span.share", {}, share), coloured("grad", path.product)];
-    const [one, all] = [() => this.light(path.edges), () => this.light(this.found.edges)];
+    const amount = this.isDone(path)
+      ? [make("span.share", {}, share), coloured("grad", path.product)]
+      : make("b.unknown", {}, "?");
+    const [one, all] = [() => this.light(this.linksOf(path.edges)), () => this.light(this.links)];
     return make(
       "div.path",
       { tabIndex: 0, onpointerenter: one, onfocus: one, onpointerleave: all, onblur: all },
-      make("div.amount", {}, `path ${index + 1}`, product),
+      make("div.amount", {}, `path ${index + 1}`, amount),
       make("div.hops", {}, make("span.stop", {}, start), this.hops(path.edges)),
     );
   }
 
   hops(edges) {
-    const { tape, data } = this.player;
-    const { names, sources, slopes, hasArrays } = data.graph;
-    const slopeOf = (edge) => tape.numbers[slopes[edge]];
+    const { tape, graph } = this.player;
+    const slopeOf = (edge) => tape.numbers[graph.locals[edge]];
     // Edges that change nothing, such as those down a long sum, make one hop.
     let runs = [];
     for (const edge of edges) {
@@ -108,23 +170,26 @@ class Paths {
       runs = [...runs.slice(0, HOPS_AT_EACH_END), middle, ...runs.slice(-HOPS_AT_EACH_END)];
     }
     return runs.map((run) => {
-      const product = run.reduce((sofar, edge) => sofar * slopeOf(edge), 1);
-      const rule = run.length === 1 ? tape.text(slopes[run[0]]) : "";
-      const factor = hasArrays && Number.isNaN(product) ? rule : `× ${formatNumber(product)}`;
+      const gain = this.slopesKnown >= graph.stepAlong(run.at(-1)) ? product(run.map(slopeOf)) : undefined;
+      const rule = run.length === 1 ? tape.text(graph.locals[run[0]]) : "";
+      const factor =
+        gain === undefined ? "× ?" : graph.hasArrays && Number.isNaN(gain) ? rule : `× ${formatNumber(gain)}`;
       const skipped = run.length > 1 ? make("small", {}, ` (${counted(run.length, "hop")})`) : [];
-      const arrow = make(product === 0 ? "span.factor.zero" : "span.factor", {}, factor, skipped);
-      return make("span.hop", {}, arrow, make("span.stop", {}, names[sources[run.at(-1)]]));
+      const arrow = make(gain === 0 ? "span.factor.zero" : "span.factor", {}, factor, skipped);
+      const name = graph.names[graph.sources[run.at(-1)]];
+      return make("span.hop", {}, arrow, make("span.stop", { title: name }, name));
     });
   }
 
   remainder() {
-    const { tape, data } = this.player;
+    const { tape, graph } = this.player;
     const { paths, count } = this.found;
     if (count === paths.length) return null;
-    const rest = paths.reduce((sofar, path) => sofar - path.product, tape.numbers[this.target.gradient]);
+    const total = graph.gradient(this.target.node);
+    const rest = paths.reduce((sofar, path) => sofar - path.product, tape.numbers[total]);
     const others =
       count - paths.length === 1 ? "1 other path" : `${countText(count - paths.length)} other paths`;
-    return make("div.amount.remainder", {}, others, data.graph.hasArrays ? [] : coloured("grad", rest));
+    return make("div.amount.remainder", {}, others, tape.isNumber(total) ? coloured("grad", rest) : []);
   }
 }
 

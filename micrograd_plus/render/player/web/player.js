@@ -2,18 +2,26 @@
 
 const PLAY_INTERVAL = { few: 1400, many: 450 }; // milliseconds a step
 const MANY_STEPS = 40;
+const NEED_NUMBERS = ["paths", "sliders", "matrix"]; // panels with nothing to show before the first step
 
 class Player {
   constructor(data) {
     this.data = data;
-    restoreEdges(data.graph);
-    this.tape = new Tape(data.tape, data.sliders.backwardStart);
+    this.levels = data.levels;
+    this.tape = new Tape(data.tape);
+    this.graph = new Graph(data.graph, this.tape);
+    this.script = new Script(data, this.graph);
+    this.program = new Program(data.program, this.graph);
+    this.result = { name: this.graph.names.at(-1), row: this.graph.values.at(-1) };
     this.version = 0; // counts the changes to the numbers
     this.position = 0; // 0 is the start, then come the view's steps, then the end
+    this.moment = -1; // the step that the reader last went to, which this view may not show
     this.tab = "";
     this.quiz = new Quiz(this);
     this.stage = new Stage(this);
+    this.search = new Search(this);
     this.panels = {
+      code: new Code(this),
       steps: new Transcript(this),
       paths: new Paths(this),
       sliders: new Sliders(this),
@@ -23,7 +31,16 @@ class Player {
 
   // The index of the current step in the whole pass, of which a folded view shows only some.
   get step() {
-    return this.position === 0 ? -1 : (this.view.steps[this.position - 1] ?? this.data.stepCount);
+    return this.position === 0 ? -1 : (this.view.steps[this.position - 1] ?? this.graph.stepCount);
+  }
+
+  // The last step whose numbers may show. While a question is open, they hold back its answer.
+  get known() {
+    return this.step - Number(this.quiz.isAsking());
+  }
+
+  get slopesKnown() {
+    return this.step - Number(this.quiz.question?.role === "local");
   }
 
   get end() {
@@ -31,29 +48,49 @@ class Player {
   }
 
   get phase() {
-    return this.position === 0 ? "start" : (this.data.steps[this.step]?.phase ?? "done");
+    return this.position === 0
+      ? "start"
+      : this.position === this.end
+        ? "done"
+        : this.graph.step(this.step).phase;
   }
 
   get panel() {
     return this.panels[this.tab];
   }
 
-  // A step's narration. Python wrote one for each activation that a switch can choose.
   told(index) {
-    const step = this.data.steps[index];
-    return step?.choice === undefined ? step : { ...step, ...step.variants[this.tape.numbers[step.choice]] };
+    const box = this.view.summaries.get(index);
+    return box ? summaryOf(this, box, index) : this.script.told(index);
   }
 
   tabNames() {
-    return Object.keys(this.panels).filter((name) => name !== "matrix" || this.networkView());
+    const has = { code: this.program.statements.length, matrix: this.data.layers.length };
+    return Object.keys(this.panels).filter((name) => has[name] !== 0);
   }
 
-  // A view that shows weights: this one if it does.
-  networkView() {
-    return [this.view, ...this.data.views].find((view) => view.layers.length);
+  viewOf(level) {
+    return new View(this, { level });
+  }
+
+  // A level that shows weights, if there is one.
+  networkLevel() {
+    return this.levels.find((level) => level.links?.some((link) => link.weight));
+  }
+
+  // A statement is told in one step, with nothing to ask, so a quiz prefers the operations.
+  levelToAsk(level = this.levels[0]) {
+    return (level.name === "Code" && this.levels.find(({ name }) => name === "Operations")) || level;
+  }
+
+  viewShowing(target, from = this.view) {
+    return from.leadingTo(target.node, (view) => view.partFor(target));
   }
 
   render() {
+    const wasHiding = this.quiz.hidesNumbers();
+    this.quiz.noteShown(this.known);
+    if (wasHiding !== this.quiz.hidesNumbers()) renderTabs(this);
     this.stage.render();
     renderCaption(this);
     renderTransport(this);
@@ -63,13 +100,20 @@ class Player {
     rememberInAddress(this);
   }
 
+  goTo(position) {
+    this.position = clamp(position, 0, this.end);
+    this.moment = this.step;
+    this.quiz.passOver(this.step);
+  }
+
   moveTo(position) {
     this.pause();
-    this.position = clamp(position, 0, this.end);
+    this.goTo(position);
     this.render();
   }
 
   stepBy(offset) {
+    if (offset > 0 && this.quiz.isAsking()) return this.quiz.skip();
     this.moveTo(this.position + offset);
     this.quiz.takeFocus();
   }
@@ -80,8 +124,9 @@ class Player {
 
   togglePlay() {
     if (this.timer) return this.moveTo(this.position);
+    if (this.quiz.isAsking()) return this.quiz.takeFocus();
     const advance = () => {
-      this.position = this.position === this.end ? 1 : this.position + 1;
+      this.goTo(this.position === this.end ? 1 : this.position + 1);
       if (this.position === this.end || this.quiz.isAsking()) this.pause();
       this.render();
       if (this.quiz.isAsking()) this.quiz.takeFocus();
@@ -91,57 +136,86 @@ class Player {
   }
 
   // Stay at the same moment of the pass, or at the last one before it that the new view shows.
-  showView(view, step = this.step) {
+  showView(view, moment = this.moment) {
     const isNew = view !== this.view;
     this.pause();
-    this.view = view;
-    this.position =
-      step >= this.data.stepCount ? this.end : view.steps.findLastIndex((shown) => shown <= step) + 1;
-    this.target = view.targets.find((target) => target.name === this.target?.name);
-    if (!this.tabNames().includes(this.tab) || (this.tab === "matrix" && !view.layers.length))
-      this.tab &&= "steps";
+    Object.assign(this, { view, moment });
+    this.position = moment >= this.graph.stepCount ? this.end : countBelow(view.steps, moment + 1);
     renderTabs(this);
+    renderViewBar(this); // first, since it decides how much room the picture has
     if (isNew) this.stage.show(view);
+    renderLegend(view);
     this.stage.showPaths([]);
-    renderViewBar(this);
     this.render();
   }
 
   open(box) {
-    if (box?.opens === undefined) return;
-    const byKeyboard = this.stage.focusedBox();
-    this.showView(this.data.views[box.opens]);
+    if (!box?.opens) return;
+    const byKeyboard = this.stage.focusedBox() && document.activeElement.matches(":focus-visible");
+    this.showView(this.view.inside(box));
     if (byKeyboard) this.stage.focusBox(1);
   }
 
   close() {
-    const { views } = this.data;
-    const inner = this.view;
-    if (inner.parent === null) return this.select(undefined);
-    this.showView(views[inner.parent]);
-    byId(this.view.boxes.find((box) => views[box.opens] === inner).id).focus({ preventScroll: true });
+    const { parent, opener } = this.view;
+    if (!parent) return this.select(undefined);
+    this.showView(parent);
+    byId(opener.id).focus({ preventScroll: true });
+    this.stage.reveal([opener]);
   }
 
-  // The other panels speak of the finished pass, so the picture goes there, and comes back with the steps.
+  // Show another turn of a loop, and stay on the same statement of it.
+  turnTo(loop, turn) {
+    const view = this.view.atTurn(loop, turn);
+    const [was, now] = [loop.shown, turn].map((at) => loop.turns[at]);
+    const within = (some, { first, stop }) =>
+      some.steps.filter((step) => {
+        const { node, phase } = this.graph.step(step);
+        return phase === this.phase && first <= node && node < stop;
+      });
+    const at = within(this.view, was).indexOf(this.step);
+    this.showView(view, at < 0 || this.quiz.isOn ? this.moment : (within(view, now)[at] ?? this.moment));
+  }
+
+  // Before the first step there is no place to lose, and nothing for these panels to show.
+  momentFor(tab) {
+    return this.moment < 0 && !this.quiz.isOn && NEED_NUMBERS.includes(tab)
+      ? this.graph.stepCount
+      : this.moment;
+  }
+
   openTab(name) {
-    const { stepCount } = this.data;
-    const isAtEnd = this.position === this.end;
-    const needsEnd = name !== "" && name !== "steps";
-    if (needsEnd && !isAtEnd) this.bookmark = this.step;
-    const step = needsEnd ? stepCount : ((name && isAtEnd ? this.bookmark : undefined) ?? this.step);
-    if (!needsEnd) this.bookmark = undefined;
     this.tab = name;
-    this.showView(name === "matrix" ? this.networkView() : this.view, step);
+    const level = name === "matrix" && !this.view.links.some((link) => link.weight) && this.networkLevel();
+    this.showView(level ? this.viewOf(level) : this.view, this.momentFor(name));
   }
 
-  // A click on a box or a link, or beside them all.
-  choose(part) {
-    const target = part && this.view.targets.find((candidate) => candidate.id === part.id);
-    if (part && !target) return this.open(part);
+  // A click on a box, one cell of it or a link, or beside them all. It never changes the step.
+  choose(part, cell) {
+    if (part && !part.figures && !part.weight && !(this.tab === "code" && part.rect)) return this.open(part);
+    const { figures, title, weight } = part ?? {};
+    const isList = figures?.shows.length > 1;
+    const among = isList ? { name: title, figures } : undefined;
+    const whole = figures && (isList ? figures.steepest() : { node: figures.shows[0], at: figures.at });
+    const isPicked = part && this.tab === "code" && this.panel.chosen[0] === part;
+    this.target = weight ?? (whole && { ...(cell ?? whole), among });
+    this.panels.code.choose(part?.rect && part);
+    // With the code in sight, the first click lights the line, and a second asks for the paths.
+    if (!this.target || this.hasSlider(this.target) || (this.tab === "code" && !isPicked && !weight))
+      return this.render();
+    this.tab = "paths";
+    this.showView(this.view);
+  }
+
+  hasSlider({ node }) {
+    return this.tab === "sliders" && this.graph.isLeaf(node) && !this.data.sliders.reason;
+  }
+
+  // Go to where a node is, however deep, and show its paths.
+  find(target) {
     this.target = target;
-    const hasSlider = this.tab === "sliders" && target?.isLeaf && !this.data.sliders.reason;
-    if (target && !hasSlider) this.openTab("paths");
-    else this.render();
+    if (!this.hasSlider(target)) this.tab = "paths";
+    this.showView(this.viewShowing(target), this.momentFor(this.tab));
   }
 
   select(target) {
@@ -149,21 +223,24 @@ class Player {
     this.render();
   }
 
-  // Light a box or link, both in the picture and in the matrix.
+  // Light a box or link, both in the picture and in the panel.
   hover(part, fromPicture = true) {
-    const link = this.stage.parts.get(part?.id);
-    const ids = [link?.id, link?.source, link?.target].filter(Boolean);
-    this.stage.hovered.show(ids.map(byId));
-    this.stage.sheet.classList.toggle("pointing", ids.length > 0 && !fromPicture);
-    this.panel?.hover?.(ids, fromPicture);
-    if (!fromPicture) this.stage.reveal(ids, 0);
+    const parts = [part, part?.source, part?.target].filter(Boolean);
+    this.stage.hovered.show(elementsOf(parts));
+    this.stage.sheet.classList.toggle("pointing", parts.length > 0 && !fromPicture);
+    this.panel?.hover?.(parts, fromPicture);
+    if (!fromPicture) this.stage.reveal(parts, 0);
   }
 
-  change(edits) {
+  apply(edits) {
     for (const [row, number] of edits) this.tape.set(row, number);
     this.tape.update();
     this.version++;
     this.quiz.restart();
+  }
+
+  change(edits) {
+    this.apply(edits);
     this.render();
   }
 
@@ -174,11 +251,15 @@ class Player {
     document.body.classList.toggle("quizzing", isOn);
   }
 
+  // In the middle of a pass the current step's numbers have been seen, so the quiz starts at the next.
   toggleQuiz() {
     this.setQuiz(!this.quiz.isOn);
-    if (this.tab) this.openTab("steps"); // the other panels would give the answers away
-    const startOver = this.quiz.isOn && (this.position === 0 || this.position === this.end);
-    this.moveTo(startOver ? 1 : this.position);
+    if (!this.quiz.isOn) return this.showView(this.view);
+    if (this.tab === "sliders") this.tab = "steps";
+    const level = this.view.parent ? this.view.level : this.levelToAsk(this.view.level);
+    const view = level === this.view.level ? this.view : this.viewOf(level);
+    const next = view.steps.find((step) => step > this.step);
+    this.showView(view, next ?? view.steps[0] ?? -1);
     this.quiz.takeFocus();
   }
 }

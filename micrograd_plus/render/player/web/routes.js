@@ -3,39 +3,56 @@
 
 const MOST_PATHS = 8;
 
-// Python sends each list as the differences between neighbours.
-function restoreEdges(graph) {
-  for (const list of graph ? [graph.nodes, graph.sources, graph.slopes] : []) {
-    for (let i = 1; i < list.length; i++) list[i] += list[i - 1];
-  }
-}
-
-function findPaths({ nodes, sources, slopes }, result, target, tape) {
-  const leadsThere = new Set([target]);
+function edgesTowards({ edgeNodes, sources, names }, target) {
+  const leadsThere = new Uint8Array(names.length);
+  leadsThere[target] = 1;
   const edges = [];
-  for (let edge = nodes.length - 1; edge >= 0; edge--) {
-    if (!leadsThere.has(sources[edge])) continue;
-    leadsThere.add(nodes[edge]);
+  for (let edge = sources.length - 1; edge >= 0; edge--) {
+    if (!leadsThere[sources[edge]]) continue;
+    leadsThere[edgeNodes[edge]] = 1;
     edges.push(edge);
   }
-  const reached = new Map([
-    [result.node, { count: 1, best: [{ size: 0, product: tape.numbers[result.gradient] }] }],
-  ]);
-  for (const edge of edges.reverse()) {
-    const from = reached.get(nodes[edge]);
-    const to = reached.get(sources[edge]) ?? { count: 0, best: [] };
-    const slope = tape.isNumber(slopes[edge]) ? tape.numbers[slopes[edge]] : 1;
+  return edges.reverse();
+}
+
+// Each path has its edges and its product. Through arrays only Python can rank them: see routes.py.
+function findPaths({ graph, tape, data }, target) {
+  const edges = edgesTowards(graph, target);
+  const counts = new Float64Array(graph.names.length);
+  counts[graph.root] = 1;
+  for (const edge of edges) counts[graph.sources[edge]] += counts[graph.edgeNodes[edge]];
+  const hop = (at) => {
+    const [edge, before, row] = data.routes.hops[at];
+    return {
+      edge,
+      product: tape.numbers[row],
+      get before() {
+        return before < 0 ? undefined : hop(before);
+      },
+    };
+  };
+  const ends = data.routes ? (data.routes.ends[target] ?? []).map(hop) : largestPaths(graph, edges, target);
+  return {
+    count: counts[target],
+    edges,
+    paths: ends.map((end) => ({ product: end.product, edges: edgesUpTo(end) })),
+  };
+}
+
+function largestPaths({ edgeNodes, sources, locals, root, seed, tape }, edges, target) {
+  const reached = new Map([[root, [{ size: 0, product: tape.numbers[seed] }]]]);
+  for (const edge of edges) {
+    const best = reached.get(sources[edge]) ?? [];
+    const slope = tape.numbers[locals[edge]];
     const gain = Math.log(Math.abs(slope)); // sizes are logarithms, which cannot overflow
-    for (const before of from.best) {
-      to.best.push({ size: before.size + gain, product: before.product * slope, edge, before });
+    for (const before of reached.get(edgeNodes[edge])) {
+      best.push({ size: before.size + gain, product: before.product * slope, edge, before });
     }
-    to.best.sort((a, b) => b.size - a.size || 0);
-    to.best.length = Math.min(to.best.length, MOST_PATHS);
-    to.count += from.count;
-    reached.set(sources[edge], to);
+    best.sort((a, b) => b.size - a.size || 0);
+    best.length = Math.min(best.length, MOST_PATHS);
+    reached.set(sources[edge], best);
   }
-  const { count, best } = reached.get(target) ?? { count: 0, best: [] };
-  return { count, edges, paths: best.map((end) => ({ product: end.product, edges: edgesUpTo(end) })) };
+  return reached.get(target) ?? [];
 }
 
 function edgesUpTo(end) {

@@ -6,29 +6,50 @@ class Sliders {
   constructor(player) {
     this.player = player;
     this.element = make("div.sliders");
-    const { reason, leaves } = player.data.sliders;
+    const { graph, data } = player;
+    const { reason, locks, branches, learners } = data.sliders;
     if (reason) {
       this.element.append(make("h2", {}, "No sliders here"), make("p.note", {}, reason));
       return;
     }
-    this.leaves = leaves;
-    const hasParameters = leaves.some((leaf) => leaf.isParameter);
-    this.learners = new Set(leaves.filter((leaf) => !leaf.lock && (leaf.isParameter || !hasParameters)));
+    const leafOf = (node) => ({
+      node,
+      name: graph.names[node],
+      row: graph.values[node],
+      gradient: graph.gradient(node),
+      lock: locks[node],
+      branch: branches[node],
+    });
+    this.leaves = new Map(graph.leaves.map((node) => [node, leafOf(node)]));
+    this.free = [...this.leaves.values()].filter((leaf) => !leaf.lock);
+    this.learners = new Set(learners.map((node) => this.leaves.get(node)).filter((leaf) => !leaf.lock));
     this.ranges = new Map();
     this.nudge = new Nudge(player);
-    this.descent = new Descent(player, this.learners);
-    this.switches = make("section.switches");
+    this.descent = new Descent(player, this.learners, () => this.ranges.clear());
+    this.switches = new Switches(player, (edits) => this.change(edits));
     this.list = make("section.list");
-    const search = {
-      type: "search",
-      placeholder: `Find one of ${leaves.length.toLocaleString("en")} by name`,
-    };
-    this.search = make("input", { ...search, ariaLabel: "Find a slider", oninput: () => this.buildList() });
-    this.search.hidden = leaves.length <= MOST_SLIDERS;
+    this.readout = make("p.readout");
+    this.allLearn = make("input", {
+      type: "checkbox",
+      id: "all-learn",
+      onchange: () => this.learn(this.free, this.allLearn.checked),
+    });
     const limits =
       "The page reruns the operations that Python recorded. Plain numbers, and any read with .data, stay constant.";
-    const heading = make("div.row", {}, make("h2", {}, "Drag a number"), make("span.note", {}, "learns"));
-    const parts = [heading, this.search, this.list, this.nudge.element, this.descent.element, this.switches];
+    const heading = make(
+      "div.row",
+      {},
+      make("h2", {}, "Drag a number"),
+      make("label.note.all", {}, "learns", this.allLearn),
+    );
+    const parts = [
+      this.readout,
+      heading,
+      this.list,
+      this.nudge.element,
+      this.descent.element,
+      this.switches.element,
+    ];
     this.element.append(...parts, make("p.note", {}, limits));
   }
 
@@ -36,38 +57,56 @@ class Sliders {
     if (!this.leaves) return;
     const { view, target, version } = this.player;
     if (view === this.view && target === this.target && version === this.version) return this.markChosen();
-    const pickedAnother = target !== this.target;
+    const picked = target !== this.target && this.leaves.get(target?.node);
     const isNewView = view !== this.view;
     Object.assign(this, { view, target, version });
-    const picked = pickedAnother && this.leaves.find((leaf) => leaf.node === target?.node);
     if (picked) this.chosen = picked;
-    if (isNewView) this.buildSwitches();
+    if (isNewView) this.switches.build();
     if (isNewView || picked) this.buildList();
     this.update();
   }
 
-  // The chosen leaf's box or link, if this view has one.
-  chosenId() {
-    return this.view?.targets.find((target) => target.node === this.chosen?.node)?.id;
-  }
-
   subject() {
-    return [this.chosenId(), this.player.view.boxes.at(-1).id];
+    return this.chosen ? [this.view.partFor(this.chosen), this.view.boxes.at(-1)] : [];
   }
 
   markChosen() {
-    this.player.stage.showPaths([], this.chosenId());
+    this.player.stage.showPaths([], [this.view.partFor(this.chosen)]);
+  }
+
+  change(edits) {
+    this.descent.forget();
+    this.player.change(edits);
+  }
+
+  learn(leaves, shouldLearn) {
+    for (const leaf of leaves) this.learners[shouldLearn ? "add" : "delete"](leaf);
+    this.update();
   }
 
   update() {
+    const { graph, tape, result } = this.player;
+    const { chosen, learners, free } = this;
     this.markChosen();
-    for (const control of [...this.rows, ...this.menus]) control.update();
+    for (const control of [...this.rows, this.switches]) control.update();
+    Object.assign(this.allLearn, {
+      checked: learners.size === free.length,
+      indeterminate: learners.size > 0 && learners.size < free.length,
+    });
+    const facts = [
+      [result.name, result.row, "value"],
+      [graph.gradientName(chosen.name), chosen.gradient, "grad"],
+    ];
+    refill(
+      this.readout,
+      facts.map(([name, row, colour]) => make("span", {}, sentence([`${name} = `, { row, colour }], tape))),
+    );
     this.descent.render();
-    this.nudge.element.hidden = !this.chosen || Boolean(this.chosen.lock);
-    if (!this.nudge.element.hidden) this.nudge.render(this.chosen, this.rangeOf(this.chosen));
+    this.nudge.element.hidden = Boolean(chosen.lock);
+    if (!chosen.lock) this.nudge.render(chosen, this.rangeOf(chosen));
   }
 
-  // A round range about zero that holds the leaf's number. It only grows, so the thumb never jumps.
+  // A round range about zero that holds the leaf's number. Until a reset it only grows, so the thumb never jumps.
   rangeOf(leaf) {
     const size = Math.abs(this.player.tape.numbers[leaf.row]);
     if (!(size <= this.ranges.get(leaf))) {
@@ -79,27 +118,32 @@ class Sliders {
   }
 
   buildList() {
-    const wanted = this.search.value.normalize("NFKD").trim();
-    const inView = new Set(this.view.targets.map((target) => target.node));
-    const found = this.leaves.filter((leaf) => leaf.name.normalize("NFKD").includes(wanted));
-    const rank = (leaf) => 2 * !inView.has(leaf.node) + leaf.isParameter;
-    const listed = found.toSorted((a, b) => rank(a) - rank(b)).slice(0, MOST_SLIDERS);
+    const { boxes, links } = this.view;
+    const singles = [
+      ...boxes.filter((box) => box.shows.length === 1).map((box) => box.shows[0]),
+      ...boxes.map((box) => box.bias?.node),
+    ];
+    const inView = new Set([...singles, ...links.map((link) => link.weight?.node)]);
+    const rank = ({ node }) => 2 * !inView.has(node) + this.player.graph.parameters.has(node);
+    const listed = [...this.leaves.values()].sort((a, b) => rank(a) - rank(b)).slice(0, MOST_SLIDERS);
     this.chosen ??= listed.find((leaf) => this.learners.has(leaf)) ?? listed[0];
-    if (!wanted && !listed.includes(this.chosen)) listed.unshift(this.chosen);
+    if (!listed.includes(this.chosen)) listed.unshift(this.chosen);
     this.rows = listed.map((leaf) => this.slider(leaf));
-    const rest = found.length - listed.length;
+    const rest = this.leaves.size - listed.length;
+    const more =
+      rest > 0 &&
+      make("p.note", {}, `${rest.toLocaleString("en")} more: find one by name, or click it in the graph.`);
     refill(
       this.list,
       this.rows.map((row) => row.element),
-      rest > 0 &&
-        make("p.note", {}, `${rest.toLocaleString("en")} more: find one by name, or click it in the graph.`),
+      more,
     );
     for (const row of this.rows) row.update();
-    scrollWithin(this.list, this.list.querySelector(".chosen") ?? this.list);
+    scrollWithin(this.list, this.list.querySelector(".chosen"));
   }
 
   slider(leaf) {
-    const { player, learners } = this;
+    const { player } = this;
     const disabled = Boolean(leaf.lock);
     const choose = () => {
       this.chosen = leaf;
@@ -108,17 +152,7 @@ class Sliders {
     };
     const set = (number) => {
       this.chosen = leaf;
-      this.descent.forget();
-      player.change([[leaf.row, number]]);
-    };
-    const type = () => {
-      const number = parseNumber(field.value);
-      field.setCustomValidity(Number.isNaN(number) ? NOT_A_NUMBER : "");
-      if (field.reportValidity()) set(number);
-    };
-    const toggle = () => {
-      learners[learns.checked ? "add" : "delete"](leaf);
-      this.descent.render();
+      this.change([[leaf.row, number]]);
     };
     const range = make("input", {
       type: "range",
@@ -126,16 +160,15 @@ class Sliders {
       ariaLabel: leaf.name,
       oninput: () => set(range.valueAsNumber),
     });
-    const field = make("input.number", { disabled, ariaLabel: `Value of ${leaf.name}`, onchange: type });
-    const learns = make("input", {
-      type: "checkbox",
+    const field = numberField(() => player.tape.numbers[leaf.row], set, {
       disabled,
-      checked: learners.has(leaf),
-      onchange: toggle,
+      ariaLabel: `Value of ${leaf.name}`,
     });
-    learns.ariaLabel = `Descent changes ${leaf.name}`;
+    const learns = make("input", { type: "checkbox", disabled, ariaLabel: `Descent changes ${leaf.name}` });
+    learns.onchange = () => this.learn([leaf], learns.checked);
     const name = make("button.name", { title: `Nudge ${leaf.name}`, onclick: choose }, leaf.name);
-    const element = make("div.slider", { "data-name": leaf.name }, name, range, field, learns);
+    const element = make("div.slider", { "data-name": leaf.name }, name, range, field.element, learns);
+    element.classList.toggle("long", leaf.name.length > 8);
     if (leaf.lock) element.append(make("p.caveat", {}, `Fixed: it feeds ${leaf.lock}.`));
     else if (leaf.branch)
       element.append(make("p.caveat", {}, `Python compared ${leaf.branch}, and may have branched.`));
@@ -143,54 +176,45 @@ class Sliders {
       const [min, max] = this.rangeOf(leaf);
       const step = 10 ** (Math.floor(Math.log10(max)) - 2);
       Object.assign(range, { min, max, step, value: player.tape.numbers[leaf.row] });
-      field.value = player.tape.text(leaf.row);
-      field.setCustomValidity("");
+      field.update();
+      learns.checked = this.learners.has(leaf);
       element.classList.toggle("chosen", leaf === this.chosen);
     };
     return { element, update };
   }
+}
 
-  buildSwitches() {
-    const { switches } = this.player.data.sliders;
-    const inView = new Set(this.view.boxes.flatMap((box) => box.switches));
-    const rowsOf = (some) => some.map(({ row }) => row);
-    const layers = [...Map.groupBy(switches, (one) => one.layer ?? "all")].filter(
-      ([, some]) => some.length > 1,
-    );
-    const neurons = switches.filter(({ row }) => inView.has(row)).slice(0, MOST_SLIDERS);
-    this.menus = [
-      ...layers.map(([name, some]) =>
-        this.menu(name === "all" && layers.length > 1 ? "others" : name, rowsOf(some)),
-      ),
-      ...neurons.map(({ name, row }) => this.menu(name, [row])),
-    ];
-    this.switches.hidden = !this.menus.length;
-    const title = make("h2", {}, switches.length > 1 ? "Activations" : "Activation");
-    refill(
-      this.switches,
-      title,
-      make(
-        "div",
-        {},
-        this.menus.map((menu) => menu.element),
-      ),
-    );
-  }
-
-  menu(name, rows) {
-    const { player } = this;
-    const onchange = () => {
-      this.descent.forget();
-      player.change(rows.map((row) => [row, menu.selectedIndex]));
-    };
-    const options = player.data.sliders.activations.map((activation) => make("option", {}, activation));
-    const menu = make(
-      "select",
-      { onchange },
-      options,
-      make("option", { hidden: true, disabled: true }, "mixed"),
-    );
-    const update = () => (menu.value = chosenActivation(rows, player.tape.numbers, player.data.sliders));
-    return { element: make("label", { "data-name": name }, make("span", {}, name), menu), update };
-  }
+// It takes each number as it is typed. Were it to wait until the focus leaves, the page would change under the
+// click that takes the focus, and lose it.
+function numberField(get, set, properties) {
+  let [before, isTyping] = [undefined, false];
+  const take = (number) => {
+    isTyping = true;
+    if (!Number.isNaN(number) && number !== get()) set(number);
+    isTyping = false;
+  };
+  const update = () => {
+    if (isTyping || element.validity.customError) return;
+    element.value = formatNumber(get());
+  };
+  const oninput = () => {
+    before ??= get();
+    element.setCustomValidity("");
+    take(parseNumber(element.value));
+  };
+  const onchange = () => {
+    const number = parseNumber(element.value);
+    element.setCustomValidity(Number.isNaN(number) ? NOT_A_NUMBER : "");
+    take(element.reportValidity() ? number : (before ?? NaN)); // "2,5" must not leave its 2 behind
+    before = undefined;
+    update();
+  };
+  const element = make("input.number", { ...properties, oninput, onchange });
+  return {
+    element,
+    update: () => {
+      if (!isTyping) element.setCustomValidity("");
+      update();
+    },
+  };
 }

@@ -1,7 +1,9 @@
-// The picture. Python laid it out; here its numbers and highlights change, and nothing moves.
+// The picture of a view. It is laid out once; then its numbers and highlights change, and nothing moves.
 
 const MOST_PULSES = 24;
 const PARTS_IN_A_LAYER = 40;
+const MANY_ARRAYS = 8;
+const LEAST_ROOM = { width: 800, height: 380 }; // a smaller stage pans, rather than wrap at every box
 
 class Stage {
   constructor(player) {
@@ -15,7 +17,11 @@ class Stage {
     byId("frame").addEventListener("click", (event) => this.click(event));
     this.sheet.addEventListener("dblclick", (event) => player.open(this.partAt(event)));
     this.sheet.addEventListener("pointerover", (event) => player.hover(this.partAt(event)));
-    this.sheet.addEventListener("pointerleave", () => player.hover());
+    this.sheet.addEventListener("pointermove", (event) => this.point(event));
+    this.sheet.addEventListener("pointerleave", (event) => {
+      player.hover();
+      showTip(event);
+    });
     byId("zoom-in").onclick = () => this.camera.zoom(1.3);
     byId("zoom-out").onclick = () => this.camera.zoom(1 / 1.3);
     byId("zoom-fit").onclick = () => this.camera.fit();
@@ -23,110 +29,148 @@ class Stage {
 
   show(view) {
     this.view = view;
-    this.sheet.innerHTML = view.svg;
-    this.splitIntoLayers(this.sheet.firstElementChild);
-    this.parts = new Map([...view.boxes, ...view.links].map((part) => [part.id, part]));
-    this.states = new Map();
-    this.weights = view.links.filter((link) => link.weight !== undefined);
+    this.measure(view);
+    const room = this.camera.freeRoom();
+    const layout = layOut(view, {
+      width: Math.max(room.width, LEAST_ROOM.width),
+      height: Math.max(room.height, LEAST_ROOM.height),
+    });
+    this.headings = view.groups.map(({ rect }) =>
+      svgText("heading", rect.x + rect.w / 2, rect.y + HEADING / 2, NORMAL),
+    );
     this.pulses = makeSvg("g", { class: "pulses" });
-    this.sheet.lastElementChild.append(this.pulses);
-    view.boxes.forEach((box, index) => this.equipBox(box, index));
-    for (const link of view.links) this.equipLink(link);
-    this.activations = new Activations(view, this.player);
-    this.shownStep = this.shownNumbers = null;
-    this.aimedAt = null;
-    this.camera.open(view);
+    const shapes = [
+      ...view.groups.map(({ rect }, at) =>
+        makeSvg("g", { class: "cluster" }, svgRect("panel", rect, 16), this.headings[at]),
+      ),
+      ...this.wires
+        .toSorted((a, b) => Boolean(a.link.weight) - Boolean(b.link.weight))
+        .map((wire) => wire.draw()),
+      ...[...this.faces.values()].map((face) => face.draw()),
+      this.pulses,
+    ];
+    // A browser paints a whole <svg> again when any of it changes. In a stack of small ones, a step touches few.
+    this.sheet.replaceChildren();
+    const size = { width: layout.width, height: layout.height };
+    while (shapes.length) this.sheet.append(makeSvg("svg", size, ...shapes.splice(0, PARTS_IN_A_LAYER)));
+    view.boxes.forEach((box, index) => {
+      const element = byId(box.id);
+      element.setAttribute("tabindex", index ? -1 : 0); // Tab reaches the graph once; arrows move within it
+      element.onfocus = () => element.matches(":focus-visible") && this.camera.follow([box.rect]);
+    });
+    this.shownStep = this.shownNumbers = this.aimedAt = null;
+    showTip();
+    this.camera.open(size);
   }
 
-  // A browser paints a whole <svg> again when any of it changes. In a stack of small ones, a step touches few.
-  splitIntoLayers(svg) {
-    svg.removeAttribute("role"); // it is no longer one image
-    const parts = [...svg.querySelector(".graph").children];
-    svg.remove();
-    while (parts.length) this.sheet.appendChild(svg.cloneNode()).append(...parts.splice(0, PARTS_IN_A_LAYER));
-  }
-
-  equipBox(box, index) {
-    const element = byId(box.id);
-    element.setAttribute("tabindex", index ? -1 : 0); // Tab reaches the graph once; arrows move within it
-    element.setAttribute("role", "button");
-    element.onfocus = () => element.matches(":focus-visible") && this.camera.follow([box.rect]);
-    if (box.opens === undefined) return;
-    const place = `translate(${box.rect.x + box.rect.w - 4} ${box.rect.y + 4})`;
-    const badge = [makeSvg("title", {}, "Look inside"), makeSvg("circle", { r: 11 })];
-    const plus = makeSvg("path", { d: "M-5 0h10M0 -5v10" });
-    element.append(makeSvg("g", { class: "opener", transform: place }, ...badge, plus));
-  }
-
-  equipLink(link) {
-    const line = byId(link.id).querySelector(".line");
-    line.after(makeSvg("path", { class: "reach", d: line.getAttribute("d") })); // a thin line is hard to point at
+  measure({ boxes, links, groups, name }) {
+    const { player } = this;
+    const isCode =
+      boxes.some((box) => box.isWhole || box.span || box.members) || (!links.length && boxes.length > 1);
+    const isBrief =
+      isCode ||
+      (name !== "Operations" && boxes.filter((box) => box.figures?.shape.length).length > MANY_ARRAYS);
+    const scale = (this.scale = isCode && gradientScale(boxes.map((box) => box.figures?.largestGradient())));
+    this.faces = new Map(boxes.map((box) => [box, new Face(player, box, { isBrief, scale })]));
+    const layerOf = ({ target }) => target.group ?? target;
+    const weights = Map.groupBy(
+      links.filter((link) => link.weight),
+      layerOf,
+    );
+    const hasRoom = (link) =>
+      link.weight ? weights.get(layerOf(link)).length <= MOST_WEIGHT_LABELS : !isCode;
+    this.wires = links.map((link) => new Wire(player, link, hasRoom(link)));
+    for (const group of groups) group.width = Math.min(220, textWidth(group.title, NORMAL));
   }
 
   partAt(event) {
-    return this.parts.get(event.target.closest(".node, .edge")?.id);
+    return this.view.parts.get(event.target.closest(".node, .edge")?.id);
+  }
+
+  // The one number of an array that the pointer is on, if any.
+  cellAt(event) {
+    const box = this.partAt(event);
+    const index = this.faces.get(box)?.content?.under?.(event);
+    return index === undefined ? undefined : box.figures.cell(index);
+  }
+
+  point(event) {
+    const cell = this.cellAt(event);
+    showTip(event, ...(cell ? describeCell(this.player.graph, cell, this.player.known) : []));
   }
 
   click(event) {
     if (this.camera.dragged) return;
     const part = this.partAt(event);
     if (event.target.closest(".opener")) this.player.open(part);
-    else this.player.choose(part);
+    else this.player.choose(part, this.cellAt(event));
   }
 
   // Move the keyboard's focus to a box nearby in the order of the pass.
   focusBox(offset) {
     const { boxes } = this.view;
-    const index = boxes.findIndex((box) => box.id === document.activeElement.id);
+    const index = boxes.indexOf(this.focusedBox());
     byId(boxes[index < 0 ? 0 : (index + offset + boxes.length) % boxes.length].id).focus({
       preventScroll: true,
     });
   }
 
   focusedBox() {
-    return this.parts.get(document.activeElement.id);
-  }
-
-  litIds() {
-    return this.view.lit[this.player.position - 1] ?? [];
+    return this.view.parts.get(document.activeElement.id);
   }
 
   // Bring these boxes and links into sight, or at least the first.
-  reveal(ids, least) {
-    const rectOf = (id) => {
+  reveal(parts, least) {
+    const rectOf = ({ id }) => {
       const { x, y, width: w, height: h } = byId(id).getBBox();
       return { x, y, w, h };
     };
-    const rectangles = ids.map((id) => this.parts.get(id).rect ?? rectOf(id));
-    if (ids.length) this.camera.follow(rectangles, least);
+    if (parts.length)
+      this.camera.follow(
+        parts.map((part) => part.rect ?? rectOf(part)),
+        least,
+      );
   }
 
-  // Look at the step's boxes. Before and after the steps, look at what the open panel is about.
+  // After a step, look at its boxes. After any other change, look at what the open panel is about.
   aim() {
     const { step, panel } = this.player;
-    const atWork = this.litIds().filter((id) => this.parts.get(id).rect);
-    const subject = atWork.length ? [] : (panel?.subject?.().filter(Boolean) ?? []);
-    const ids = [atWork, subject, [this.view.boxes.at(step < 0 ? 0 : -1).id]].find((some) => some.length);
-    const aim = [step, ...ids].join();
-    if (aim !== this.aimedAt) this.reveal(ids);
-    this.aimedAt = aim;
+    const atWork = this.view.lit(step).filter((part) => part.rect);
+    // If both ends of an edge do not fit, show the one whose gradient changes.
+    if (this.player.phase === "backward" && !this.view.summaries.has(step)) atWork.reverse();
+    const subject = panel?.subject?.().filter(Boolean) ?? [];
+    const about = subject.map((part) => part.id).join();
+    const isNewStep = step !== this.aimedAt?.step;
+    if (!isNewStep && (about === this.aimedAt.about || !about)) return;
+    const isStepping = isNewStep && this.aimedAt;
+    const { boxes, summaries } = this.view;
+    const start = [boxes.find((box) => !box.isSource) ?? boxes[0], boxes[0]];
+    const resting = step < 0 || summaries.size || !this.view.steps.length ? start : [boxes.at(-1)];
+    this.reveal([isStepping ? atWork : [], subject, atWork, resting].find((some) => some.length));
+    this.aimedAt = { step, about };
   }
 
   render() {
-    const { step, phase, version, quiz, tape } = this.player;
-    const answered = step - Number(quiz.isAsking());
-    for (const box of this.view.boxes) this.write(box, answered);
-    for (const link of this.view.links) this.write(link, step);
+    const { step, known, slopesKnown, phase, version } = this.player;
+    for (const face of this.faces.values()) face.update(known);
     if (version !== this.shownNumbers) {
-      this.drawWeights();
-      this.activations.renderAll();
-      this.sheet.classList.toggle("edited", tape.edits.size > 0);
+      this.largestWeight = extent(
+        this.wires.filter((wire) => wire.link.weight).map((wire) => wire.weight()),
+      ).size;
+      this.view.groups.forEach(({ title, boxes, rect }, at) =>
+        fitText(
+          this.headings[at],
+          shortened(withActivation(this.player, title, boxes), 220, NORMAL),
+          rect.w - 8,
+        ),
+      );
     }
+    for (const wire of this.wires) wire.update(slopesKnown, this.largestWeight);
     if (step !== this.shownStep) {
-      const ids = this.litIds();
+      const parts = this.view.lit(step);
       if (this.sheet.dataset.phase !== phase) this.sheet.dataset.phase = phase;
-      const links = ids.filter((id) => this.parts.get(id).source);
-      this.lit.show(ids.map(byId));
+      const links = parts.filter((part) => part.route);
+      this.lit.show(elementsOf(parts));
       this.raise(links);
       this.pulse(links, phase === "backward");
     }
@@ -134,69 +178,28 @@ class Stage {
     this.shownNumbers = version;
   }
 
-  // A box or link lists what it says from which step on. While a question is open, boxes hold back its answer.
-  write(part, step) {
-    const { tape, version } = this.player;
-    const state = part.states.findLast(({ from }) => from <= step);
-    const isNew = state !== this.states.get(part);
-    if (!state || (!isNew && version === this.shownNumbers)) return;
-    this.states.set(part, state);
-    if (isNew && state.svg) {
-      const kept = byId(part.id).querySelectorAll(":scope > title, .opener");
-      byId(part.id).innerHTML = state.svg;
-      byId(part.id).append(...kept);
-    }
-    for (const [id, pieces, isUnknown] of state.texts) {
-      const text = byId(id);
-      setText(text, pieces.map((piece) => pieceText(piece, tape)).join(""));
-      text.classList.toggle("unknown", isUnknown);
-      if (version) shrinkToFit(text);
-    }
-    if (state.svg) this.activations.render(part);
-  }
-
-  drawWeights() {
-    const { numbers } = this.player.tape;
-    const [thinnest, widest] = this.player.data.weightWidths;
-    const largest =
-      this.weights.reduce((most, link) => Math.max(most, Math.abs(numbers[link.weight])), 0) || 1;
-    for (const link of this.weights) {
-      const weight = numbers[link.weight];
-      const element = byId(link.id);
-      const line = element.querySelector(".line");
-      line.setAttribute(
-        "stroke-width",
-        thinnest + ((widest - thinnest) * Math.abs(weight)) / largest || thinnest,
-      );
-      element.classList.toggle("negative", weight < 0);
-      const tip = element.querySelector("title");
-      if (tip) setText(tip, `${link.name} = ${formatNumber(weight)}`);
-    }
-  }
-
   // Links from one box share a cable, where a lit one must lie on top. Weights share none.
-  raise(ids) {
-    const sharing = ids.filter((id) => this.parts.get(id).source && this.parts.get(id).weight === undefined);
-    byId(this.view.boxes[0].id).before(...sharing.map(byId));
+  raise(parts) {
+    byId(this.view.boxes[0].id).before(...elementsOf(parts.filter((part) => part.route && !part.weight)));
   }
 
   // A dot runs along each lit link, the way that the number travels. Going back, the arrow turns round.
-  pulse(linkIds, isBackward) {
-    const shapes = linkIds.slice(0, MOST_PULSES).flatMap((id) => {
-      const route = byId(id).querySelector(".line").getAttribute("d");
+  pulse(links, isBackward) {
+    const shapes = links.slice(0, MOST_PULSES).flatMap(({ route: { path, start } }) => {
       const dot = makeSvg("circle", { r: 6 });
-      dot.style.offsetPath = `path("${route}")`;
-      const start = route.match(/^M[^A-Z]+/)[0];
-      return isBackward ? [dot, makeSvg("path", { d: `${start}m-1 0l13 -6v12z` })] : [dot];
+      dot.style.offsetPath = `path("${path}")`;
+      return isBackward ? [dot, makeSvg("path", { d: `M${start.x - 1} ${start.y}l13 -6v12z` })] : [dot];
     });
     this.pulses.replaceChildren(...shapes);
   }
 
-  // Dim all but these parts. With none, dim nothing.
-  showPaths(ids, targetId) {
-    this.onPath.show(ids.map(byId));
-    this.raise(ids);
-    this.selected.show(targetId ? [byId(targetId)] : []);
-    this.sheet.classList.toggle("tracing", ids.length > 0);
+  // Dim all but the parts on a path, and outline the chosen ones. With no path, dim nothing.
+  showPaths(parts, chosen = []) {
+    this.onPath.show(elementsOf(parts));
+    this.raise(parts);
+    this.selected.show(elementsOf(chosen));
+    this.sheet.classList.toggle("tracing", parts.length > 0);
   }
 }
+
+const elementsOf = (parts) => parts.filter(Boolean).map((part) => byId(part.id));

@@ -1,7 +1,9 @@
 // Evaluates the tape that Python recorded (see tape.py). Every number on the page is one of its rows.
 
 class Tape {
-  constructor({ functions, rows }, backwardStart = rows.length) {
+  constructor({ functions, rows, arrays, backwardStart }) {
+    this.packed = arrays;
+    this.arrays = new Map();
     this.backwardStart = backwardStart;
     this.functions = functions;
     this.primitives = functions.map((name) => PRIMITIVES[name]);
@@ -44,6 +46,11 @@ class Tape {
     return operands;
   }
 
+  // The rows that a row is computed from.
+  sources(row) {
+    return Array.isArray(this.rows[row]) ? this.rows[row].slice(1).map((distance) => row - distance) : [];
+  }
+
   update() {
     const { numbers, rows, backwardStart } = this;
     this.fault = this.evaluate(numbers, 0, rows.length);
@@ -66,11 +73,37 @@ class Tape {
     return numbers[wanted];
   }
 
+  // What a row comes to from the numbers in `given`, by row. They should cut it off from all the rest.
+  workOut(row, given) {
+    if (given.has(row) || !Array.isArray(this.rows[row])) return given.get(row) ?? this.numbers[row];
+    const operands = this.sources(row).map((source) => this.workOut(source, given));
+    return this.primitives[this.rows[row][0]](...operands);
+  }
+
+  hasChanged(row) {
+    return !Object.is(this.numbers[row], this.recorded[row]);
+  }
+
   isNumber(row) {
     return typeof this.rows[row] !== "string";
   }
 
-  text(row) {
-    return this.isNumber(row) ? formatNumber(this.numbers[row]) : this.rows[row];
+  text(row, digits = 4) {
+    return this.isNumber(row) ? withDigits(this.numbers[row], digits) : this.rows[row];
+  }
+
+  shape(row) {
+    return this.packed[row]?.shape ?? [];
+  }
+
+  // Undefined for a number, and for an array of which the page has only the text.
+  array(row) {
+    if (!this.arrays.has(row)) this.arrays.set(row, this.packed[row] && unpackArray(this.packed[row]));
+    return this.arrays.get(row);
+  }
+
+  // One number stands for a whole array of it, as 0 does where no gradient arrives.
+  element(row, at = 0) {
+    return this.isNumber(row) ? this.numbers[row] : (this.array(row)?.numbers[at] ?? NaN);
   }
 }

@@ -1,15 +1,22 @@
 // Numbers and sentences as the narration writes them.
 
-// The same as `number` in narration/text.py, but NaN stands for a number that Python would refuse.
+// The same as `number` in narration/text.py, and with more `digits` as `with_digits` in narration/quiz.py.
+// NaN stands for a number that Python would refuse.
 function formatNumber(x) {
+  return withDigits(x, 4);
+}
+
+function withDigits(x, digits) {
   const size = Math.abs(x);
   if (Number.isNaN(x)) return "no value";
   if (size === Infinity) return x < 0 ? "−∞" : "∞";
   if (size === 0) return "0";
-  const [digits, exponent] = roundedToEven(size, 3).toExponential(3).split("e").map(Number);
-  let text = `${digits}e${exponent < 0 ? "-" : "+"}${String(Math.abs(exponent)).padStart(2, "0")}`;
-  if (size >= 1000 && size < 1e7) text = String(size % 2 === 0.5 ? size - 0.5 : Math.round(size));
-  else if (exponent >= -4 && exponent < 4) text = String(Number(text));
+  const rounded = roundedToEven(size, digits - 1).toExponential(digits - 1);
+  const [leading, exponent] = rounded.split("e").map(Number);
+  let text = `${leading}e${exponent < 0 ? "-" : "+"}${String(Math.abs(exponent)).padStart(2, "0")}`;
+  if (size >= 10 ** (digits - 1) && size < 1e7)
+    text = String(size % 2 === 0.5 ? size - 0.5 : Math.round(size));
+  else if (exponent >= -4 && exponent < digits) text = String(Number(text));
   return (x < 0 ? `-${text}` : text).replaceAll("-", "−");
 }
 
@@ -38,18 +45,17 @@ function parseNumber(typed) {
 
 const bracketed = (text) => (text[0] === "−" ? `(${text})` : text);
 
-// A piece of a sentence is a string, or a number: its row of the tape, its colour, and whether a minus sign
-// or an exponent would be misread there.
-function pieceText(piece, tape) {
+// A piece of a sentence is a string, or a number: its `row` of the tape or its `text`, its `colour`, and
+// whether a minus sign (`tight`) or an exponent (`isBase`) would be misread there.
+function pieceText(piece, tape, digits) {
   if (typeof piece === "string") return piece;
-  const [row, , tight, isBase] = piece;
-  const text = tape.text(row);
-  return isBase && text.includes("e") ? `(${text})` : tight ? bracketed(text) : text;
+  const text = piece.text ?? tape.text(piece.row, digits);
+  return piece.isBase && text.includes("e") ? `(${text})` : piece.tight ? bracketed(text) : text;
 }
 
-function sentence(pieces, tape) {
+function sentence(pieces, tape, digits) {
   return pieces.map((piece) =>
-    typeof piece === "string" ? piece : make(`b.${piece[1]}`, {}, pieceText(piece, tape)),
+    typeof piece === "string" ? piece : make(`b.${piece.colour}`, {}, pieceText(piece, tape, digits)),
   );
 }
 
@@ -59,13 +65,25 @@ const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count =
 
 const ruler = new OffscreenCanvas(1, 1).getContext("2d"); // measures without laying the page out
 
-// Python made room for the numbers that it knew. A slider may bring a longer one.
-function shrinkToFit(text) {
-  const size = text.getAttribute("font-size");
-  if (!size) return;
-  const before = text.previousElementSibling;
-  const holder = before?.matches(".cell") ? before : text.parentNode.querySelector(".frame, .pill, .panel");
-  ruler.font = `${text.getAttribute("font-weight") ?? ""} ${size}px ${text.ownerSVGElement.getAttribute("font-family")}`;
-  const share = (holder.getAttribute("width") - 6) / ruler.measureText(text.textContent).width;
-  text.style.fontSize = share < 1 ? `${size * share}px` : "";
+// Of text in a picture.
+function textWidth(text, size, isBold = false) {
+  const font = `${isBold ? "bold " : ""}${size}px "DejaVu Sans", Verdana, sans-serif`;
+  if (font !== ruler.lastFont) ruler.font = ruler.lastFont = font;
+  return ruler.measureText(text).width;
+}
+
+function shortened(text, width, size, isBold) {
+  if (textWidth(text, size, isBold) <= width) return text;
+  const letters = [...text];
+  const cut = (count) => `${letters.slice(0, count).join("").trimEnd()}…`;
+  return cut(countWhile(range(1, letters.length), (count) => textWidth(cut(count), size, isBold) <= width));
+}
+
+// A slider may bring a longer number than there is room for. It gets narrower, but no smaller.
+function fitText(element, text, room) {
+  if (element.textContent === text) return;
+  element.textContent = text;
+  element.setAttribute("lengthAdjust", "spacingAndGlyphs");
+  if (textWidth(text, element.getAttribute("font-size")) > room) element.setAttribute("textLength", room);
+  else element.removeAttribute("textLength");
 }

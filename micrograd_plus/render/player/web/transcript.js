@@ -11,13 +11,14 @@ class Transcript {
 
   render() {
     const { view, position, version, quiz } = this.player;
-    const current = clamp(position - 1, 0, view.steps.length - 1);
+    const current = Math.max(0, Math.min(position, view.steps.length) - 1);
     const first = current - (current % STEPS_ON_A_PAGE);
     if (view !== this.view || first !== this.first || version !== this.version) {
       Object.assign(this, { view, first, version });
       this.build();
     }
     const known = position - Number(quiz.isAsking());
+    if (!this.items.length) return;
     this.items.forEach((item, offset) => {
       item.classList.toggle("ahead", first + offset >= known);
       item.classList.toggle("current", first + offset === position - 1);
@@ -63,7 +64,8 @@ class Transcript {
 function gist(step, tape) {
   return step.clauses.map((clause) => {
     const text = clause.map((piece) => pieceText(piece, tape)).join("");
-    if (text.length <= LONG_CLAUSE || step.phase === "seed" || clause === step.clauses[1]) return clause;
+    if (text.length <= LONG_CLAUSE || step.phase === "seed" || step.box || clause === step.clauses[1])
+      return clause;
     const subject = text
       .split(", so ")
       .at(-1)

@@ -1,0 +1,158 @@
+// The Code panel: the statements that made the graph, each with its value and gradient.
+
+class Code {
+  constructor(player) {
+    this.player = player;
+    this.element = make("div.code");
+    this.hovered = new Highlight("hovered");
+  }
+
+  render() {
+    const { view, step, known, version, graph, program } = this.player;
+    if (view !== this.view) this.build();
+    // The statements that are running: from the outermost call in to the box at work.
+    const node = holds(view.steps, step) ? graph.step(step).node : undefined;
+    const spans =
+      node === undefined ? [] : program.spansRound(view.summaries.get(step)?.nodes[0] ?? node, node);
+    const own = view.summaries.get(step)?.span;
+    const running = spans.slice(0, spans.indexOf(own) + 1 || undefined).filter((span) => span.statement);
+    for (const line of this.lines) {
+      const run = running.findLast((span) => span.statement === line.statement);
+      line.element.classList.toggle("running", Boolean(run) && run === running.at(-1));
+      line.element.classList.toggle("calling", Boolean(run) && run !== running.at(-1));
+      line.element.classList.toggle("chosen", line === this.lineOf(this.chosen[0]));
+      this.annotate(line, run ?? line.run, known, version);
+    }
+    this.element.dataset.phase = this.player.phase;
+    this.player.stage.showPaths([], this.chosen);
+    const inSight = this.element.querySelector(step !== this.step ? ".running" : ".chosen");
+    if (inSight) scrollWithin(byId("panel"), inSight);
+    this.step = step;
+  }
+
+  subject() {
+    return this.chosen;
+  }
+
+  build() {
+    const { view, program } = this.player;
+    Object.assign(this, { view, chosen: [] });
+    const inOrder = program.statements.toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
+    this.lines = inOrder.map((statement) => this.line(statement));
+    this.scale =
+      this.player.stage.scale || gradientScale(view.boxes.map((box) => box.figures?.largestGradient()));
+    // The functions that made this view come first, since they are what the picture is about.
+    const functions = [
+      ...Map.groupBy(this.lines, ({ statement }) => `${statement.file}\n${statement.function}`).values(),
+    ];
+    const own = new Set(view.boxes.filter((box) => !box.isSource).map((box) => this.lineOf(box)?.statement));
+    const isHere = (lines) => lines.some((line) => own.has(line.statement));
+    const section = (lines) => {
+      const { file, function: name } = lines[0].statement;
+      const heading = make(
+        "h2",
+        {},
+        name && name !== "<module>" ? [`${name}()`, make("small", {}, file)] : file,
+      );
+      return make(
+        isHere(lines) ? "section.here" : "section",
+        {},
+        heading,
+        lines.map((line) => line.element),
+      );
+    };
+    refill(this.element, functions.sort((a, b) => isHere(b) - isHere(a)).map(section));
+    byId("panel").scrollTop = 0;
+  }
+
+  // A statement may have run many times. Its line shows the run that is a box here, or else one inside a box.
+  line(statement) {
+    const { view } = this.player;
+    const overlaps = (run) => (box) => box.nodes[countBelow(box.nodes, run.first)] < run.stop;
+    const shown = view.boxes.filter((box) => box.role !== "more");
+    const within = (run) =>
+      shown.filter((box) => box.nodes.length && run.first <= box.nodes[0] && box.nodes.at(-1) < run.stop);
+    const inView = statement.runs.filter((run) =>
+      shown.some((box) => (!box.isSource || box.role !== "outside") && overlaps(run)(box)),
+    );
+    const run = inView.find((each) => within(each).length) ?? inView[0];
+    const boxes = run?.kind === "statement" ? within(run) : [];
+    const loop = view.loops.find(({ span }) => span.statement === statement);
+    const line = { statement, run, boxes, numbers: make("span.numbers") };
+    const text = make("code", {}, statement.text);
+    text.style.paddingLeft = `${2 * statement.depth}ch`;
+    const light = (some) => () => this.player.stage.hovered.show(elementsOf(some));
+    line.element = make(
+      "div.line",
+      {
+        tabIndex: 0,
+        role: "button",
+        "data-line": statement.line,
+        onclick: () => this.pick(line),
+        onpointerenter: light(boxes),
+        onpointerleave: light([]),
+      },
+      make("span.count", {}, String(statement.line)),
+      text,
+      loop ? turnPicker(this.player, loop, `line-${statement.index}`) : line.numbers,
+    );
+    line.element.onkeydown = (event) =>
+      event.key === "Enter" && event.target === line.element && this.pick(line);
+    return line;
+  }
+
+  figuresOf(run) {
+    const hasResult = run?.kind === "statement" && run.result?.shows.some((node) => node >= 0);
+    const result = hasResult ? run.result : run?.kind === "statement" && { shows: [run.stop - 1] };
+    return result ? (run.figures ??= new Figures(this.player.graph, result)) : undefined;
+  }
+
+  annotate(line, run, step, version) {
+    const figures = this.figuresOf(run);
+    const state = [run?.first, figures?.progress(step), version].join();
+    if (state === line.state) return;
+    line.state = state;
+    if (!figures) return refill(line.numbers);
+    const [value, grad] = KINDS.map((kind) => figures.read(kind, step));
+    const bar = make("i");
+    bar.style.width = `${100 * this.scale(extent(grad.numbers).size)}%`;
+    const figure = (reading) =>
+      make(reading.isKnown ? `b.${reading.kind}` : "b.unknown", {}, labelled(reading));
+    const shape = figures.shape.length ? make("small", {}, `${shapeText(figures.shape)} `) : [];
+    refill(line.numbers, make("span", {}, shape, figure(value)), figure(grad), make("span.share", {}, bar));
+  }
+
+  // The innermost statement that made the whole of a box.
+  lineOf(box) {
+    if (!box?.nodes?.length) return undefined;
+    const spans = this.player.program.spansRound(box.nodes[0], box.nodes.at(-1));
+    const { statement } = (box.span?.statement ? box.span : spans.findLast((span) => span.statement)) ?? {};
+    return this.lines.find((line) => line.statement === statement);
+  }
+
+  // Light a line's boxes, in this view or in the one that has them.
+  pick({ statement, run = statement.runs[0] }) {
+    const { player } = this;
+    const made = (box) =>
+      box.role !== "more" && box.nodes.length && run.first <= box.nodes[0] && box.nodes.at(-1) < run.stop;
+    const isThere = (view) =>
+      view.boxes.some((box) => made(box) && box.role !== "outside") &&
+      !view
+        .trail()
+        .slice(1)
+        .some(({ opener }) => made(opener));
+    const view = player.view.leadingTo(run.stop - 1, isThere);
+    if (view !== player.view) player.showView(view);
+    this.chosen = view.boxes.filter(made);
+    player.render();
+  }
+
+  // A click on a box lights its line.
+  choose(box) {
+    this.chosen = box ? [box] : [];
+  }
+
+  hover(parts) {
+    this.hovered.show([this.lineOf(parts[0])?.element].filter(Boolean));
+  }
+}
