@@ -25,10 +25,15 @@ _SCRIPTS = (
 
 
 @garbage_left()
-def page(recording: Recording) -> str:
-    """The player for one pass, as a document that needs no other file and no network."""
+def page(recording: Recording, address: str = "") -> str:
+    """The player for one pass, as a document that needs no other file and no network.
+
+    `address` says where it opens if its link does not, as in "step=backward&tab=steps".
+    """
     return Template(_read("page.html")).substitute(
-        title=html.escape(recording.name(recording.root)), **parts(payload(recording), _STYLES, _SCRIPTS)
+        title=html.escape(recording.name(recording.root)),
+        address=html.escape(address),
+        **parts(payload(recording), _STYLES, _SCRIPTS),
     )
 
 
@@ -37,6 +42,7 @@ def parts(data: Any, styles: Sequence[str], scripts: Sequence[str]) -> dict[str,
     return {
         "styles": "\n".join([_colours(), *(_read(f"{name}.css") for name in styles)]),
         "scripts": "\n".join(_read(f"{name}.js") for name in scripts),
+        "icons": _read("icons.svg"),
         "data": packed(data),
     }
 

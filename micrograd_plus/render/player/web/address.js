@@ -6,7 +6,7 @@ const hasAddress = location.protocol !== "about:"; // a notebook's frame has non
 
 function goToAddress(player) {
   const { levels, graph, quiz } = player;
-  const asked = new URLSearchParams(location.hash.slice(1));
+  const asked = new URLSearchParams(location.hash.slice(1) || document.body.dataset.address);
   if (["light", "dark"].includes(asked.get("theme")))
     document.documentElement.dataset.theme = asked.get("theme");
   setFromAddress(player, asked.getAll("set"), asked.getAll("use"));
@@ -22,7 +22,8 @@ function goToAddress(player) {
   // A program opens with all its numbers, which say at a glance where the gradient is large.
   const wantsEnd = NEED_NUMBERS.includes(tab) || view.level.name === "Code";
   const step = asked.get("step") ?? (wantsEnd && !quiz.isOn ? "end" : 0);
-  let position = step === "end" ? Infinity : Math.floor(step) || 0;
+  const named = { end: Infinity, backward: countBelow(view.steps, graph.seedStep) + 1 };
+  let position = Math.floor(named[step] ?? step) || 0;
   if (quiz.isOn && (position < 1 || position > view.steps.length)) position = 1;
   player.showView(view, position < 1 ? -1 : (view.steps[position - 1] ?? graph.stepCount));
   if (window === parent) quiz.takeFocus(); // a frame must not take it from the page round it

@@ -55,3 +55,11 @@ function refill(element, ...children) {
   element.replaceChildren(...children.flat().filter(Boolean));
   if (focused) element.querySelector(`[name="${focused}"]`)?.focus({ preventScroll: true });
 }
+
+function flipTheme() {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme
+    ? dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = isDark ? "light" : "dark";
+}

@@ -2,15 +2,6 @@
 
 const PAN_BY = 80;
 
-function toggleTheme(player) {
-  const { dataset } = document.documentElement;
-  const isDark = dataset.theme
-    ? dataset.theme === "dark"
-    : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = isDark ? "light" : "dark";
-  rememberInAddress(player);
-}
-
 function wireButtons(player) {
   const actions = {
     first: () => player.moveTo(0),
@@ -22,7 +13,10 @@ function wireButtons(player) {
     link: () => copyAddress(player),
     enlarge: () =>
       document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen(),
-    theme: () => toggleTheme(player),
+    theme: () => {
+      flipTheme();
+      rememberInAddress(player);
+    },
     help: () => byId("guide").showModal(),
   };
   for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
