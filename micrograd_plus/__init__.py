@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from .render.explanation import Explanation, explain
     from .watching.tracing import watch
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # These load on first use, so that importing the engine stays quick.
 _LAZY_MODULES = ("datasets", "nn", "optim", "plots")
