@@ -22,7 +22,7 @@ from .summary import Summary, summarize
 from .training import predict
 from .training.data import in_order
 from .training.fit import Settings, fit
-from .training.history import History
+from .training.history import Callback, History
 
 _being_asked: ContextVar[frozenset[int]] = ContextVar("being_asked", default=frozenset())
 
@@ -112,6 +112,8 @@ class Module(Described):
         l2: float = 0,
         seed: int | None = None,
         progress: bool | None = None,
+        callback: Callback | None = None,
+        record: bool = False,
     ) -> History:
         """Train by gradient descent on shuffled batches of the rows of X, towards the targets y.
 
@@ -123,10 +125,13 @@ class Module(Described):
         l1, l2: add this much of the parameters' summed sizes, or summed squares, to the loss.
         seed: fixes the shuffling, the dropout, the validation split, and any weights not yet drawn.
         progress: whether to show a bar. By default it shows on a terminal.
+        callback: is called with the History after each epoch. If it returns True, training stops.
+        record: keep snapshots, so that `history.save("run.html")` can show the run.
         """
         settings = Settings(
-            loss, optimizer, lr, epochs, batch_size, validation, patience, l1, l2, seed, progress
-        )
+            loss, optimizer, lr, epochs, batch_size, validation, patience, l1, l2, seed, progress,
+            callback, record,
+        )  # fmt: skip
         return fit(self, X, y, settings)
 
     def predict(self, X: Any) -> Array:

@@ -6,15 +6,17 @@ from typing import Any
 import numpy as np
 
 from ..datasets.sampling import generator
-from ..engine.support.convert import as_number, whole_number
+from ..engine.support.convert import as_flag, as_number, whole_number
 from ..errors import ArgumentError, LabelError, ShapeError
 from ..optim.optimizer import setting
+from ..optim.vector import Vector
 from ..watching.calls import Description
 from .about import About
 from .activations import ACTIVATIONS
 from .scalar import ScalarModule, as_example, parameter, weigh
 from .training.data import as_pairs, columns_after, finite
-from .training.history import History, progress_bar
+from .training.history import Callback, History, asks_to_stop, attach, checked_callback, progress_bar
+from .training.snapshots import Recorder, Snapshot
 from .training.task import Task
 
 
@@ -77,6 +79,8 @@ class Perceptron(ScalarModule):
         epochs: int = 100,
         seed: int | None = None,
         progress: bool | None = None,
+        callback: Callback | None = None,
+        record: bool = False,
         **descent: Any,
     ) -> History:
         """Apply the rule to each example, in order or shuffled by `seed`, until an epoch has no mistake.
@@ -97,13 +101,32 @@ class Perceptron(ScalarModule):
             raise LabelError("A perceptron needs one label for each example: 0 or 1, or else −1 or 1.")
         examples = list(zip(finite(X, float, "X").tolist(), y.ravel().tolist()))
         rng = None if seed is None else generator(seed)
-        history = History()
-        with progress_bar(history, whole_number(epochs, "epochs"), progress) as show:
-            while len(history.loss) < epochs and history.loss[-1:] != [0]:
-                order = range(len(X)) if rng is None else rng.permutation(len(X))
-                history.loss.append(sum(self.learn(*examples[row], lr) for row in order) / len(X))
-                show(len(history.loss) / epochs)
+        history, vector, callback = History(), Vector(self.parameters()), checked_callback(callback)
+        epochs, lr = whole_number(epochs, "epochs"), setting(lr, "The learning rate")
         self.fitted_task = Task("yes_or_no", "mse", no, 0.5, len(self.w), columns)
+        recorder = history.recorder = Recorder(self, (X, y)) if as_flag(record, "record") else None
+        if recorder:
+            recorder.task, recorder.input_names = self.fitted_task, columns or ()
+            recorder.steps_an_epoch = len(X)
+        try:
+            with progress_bar(history, epochs, progress) as show:
+                while len(history.loss) < epochs and history.loss[-1:] != [0]:
+                    mistakes = 0
+                    order = range(len(X)) if rng is None else rng.permutation(len(X))
+                    for step, row in enumerate(order, len(history.loss) * len(X)):
+                        if recorder and step >= recorder.due:
+                            recorder.keep(Snapshot(step, vector.read()))
+                        mistakes += self.learn(*examples[row], lr)
+                    history.loss.append(mistakes / len(X))
+                    show(len(history.loss) / epochs)
+                    if callback and asks_to_stop(callback, history):
+                        break
+        except BaseException as error:
+            attach(history, error)
+            raise
+        finally:
+            if recorder:
+                recorder.end(len(history.loss) * len(X), vector.read())
         return history
 
     def __repr__(self) -> str:

@@ -11,22 +11,24 @@ import numpy as np
 
 from ...datasets import split
 from ...engine.node import next_serial
-from ...engine.support.convert import Array, whole_number
+from ...engine.support.convert import Array, as_flag, whole_number
 from ...errors import ArgumentError, DomainError, GradientError, TooLargeError
 from ...optim import Adam, DivergenceError, cosine_decay
 from ...optim.optimizer import setting
 from ...optim.schedules import Schedule
-from ...optim.vector import Vector
+from ...optim.vector import Selection, Vector
+from ...rules.checks import QUIET
 from ..about import Described, NotBuiltError
 from ..modes import training
 from ..randomness import Random, seed_layers
 from ..state import state_restorer
 from . import checks
 from .data import as_pairs, columns_after
-from .history import History, progress_bar
+from .history import Callback, History, asks_to_stop, attach, checked_callback, progress_bar
 from .learner import Learner
 from .predict import measure
 from .runner import Runner
+from .snapshots import Batch, Recorder, Snapshot, parameters_of
 from .task import Task, task_to_fit
 
 Data = tuple[Array, Array]
@@ -50,8 +52,11 @@ class Settings:
     l2: float
     seed: int | None
     progress: bool | None
+    callback: Callback | None
+    record: bool
 
     def __post_init__(self) -> None:
+        self.callback, self.record = checked_callback(self.callback), as_flag(self.record, "record")
         for name, least in ("epochs", 1), ("batch_size", 1), ("patience", 1), ("seed", 0):
             if getattr(self, name) is not None:
                 setattr(self, name, whole_number(getattr(self, name), name, least))
@@ -81,6 +86,7 @@ def fit(model: Described, X: Any, y: Any, settings: Settings) -> History:
     batches = Batches(len(X), settings, _generator(runner, settings.seed))
 
     # The first batch shows what kind of model this is. It is the first step's too, so no pass is extra.
+    first_draws = _draws(runner.drawing_layers()) if settings.record else []
     since, rows = next_serial(), batches.order[: batches.size]
     outputs = runner(X.take(rows, 0))
     checks.refuse_strays(runner, outputs, since, getattr(settings.optimizer, "params", ()))
@@ -104,12 +110,18 @@ def fit(model: Described, X: Any, y: Any, settings: Settings) -> History:
     try:
         learner.start()
         run = Run(learner, settings, batches, (X, targets), held_out)
+        if settings.record:
+            run.start_recording(Recorder(model, (X, y), held_out), first_draws)
         model.fitted_task = task
         with progress_bar(run.history, run.epochs, settings.progress) as show:
             run.train(show)
     finally:
         learner.finish()
     return run.history
+
+
+def _draws(layers: list[Any]) -> list[Any]:
+    return [layer.rng.bit_generator.state for layer in layers]
 
 
 def _hold_out(X: Array, y: Array, settings: Settings, *columns: Any) -> tuple[Data, Data | None]:
@@ -165,7 +177,8 @@ class Run:
             settings.patience,
         )
         self.data = tuple(map(np.ascontiguousarray, data))  # or taking each batch would copy all the rows
-        self.history = History()
+        self.history, self.callback = History(), settings.callback
+        self.recorder: Recorder | None = None
         self.steps_done = 0
         self.hopeless = inf
         self.last_finite = learner.everything.snapshot()  # the latest weights known to give a finite loss
@@ -180,37 +193,90 @@ class Run:
         if is_fixed and self.steps >= _WORTH_COMPILING:
             learner.compile()
 
+    def start_recording(self, recorder: Recorder, first_draws: list[Any]) -> None:
+        learner = self.learner
+        self.recorder = self.history.recorder = recorder
+        recorder.task, recorder.penalties = learner.task, learner.penalties
+        recorder.input_names, recorder.steps_an_epoch = learner.task.columns or (), self.steps // self.epochs
+        self.first_draws = first_draws
+        self.recorded = learner.vector
+        if learner.values.size:  # snapshots are in the model's order, not in its twin's
+            places = {value: place for place, value in enumerate(learner.values.values)}
+            self.recorded = Selection(
+                learner.vector, [places[each] for each in parameters_of(recorder.model)]
+            )
+
     def train(self, show: Callable[[float], None]) -> None:
         learner, vector, history = self.learner, self.learner.everything, self.history
         own_rate = learner.optimizer.lr if self.schedule else None
-        best = None
+        best, is_in_callback = None, False
         try:
             for epoch in range(self.epochs):
                 self._epoch(show)
                 if self.held_out:
                     self._validate(*self.held_out)
                 show(self.steps_done / self.steps)
-                if self.patience:
-                    if history.best_epoch == epoch:
-                        best, best_epoch = vector.snapshot(), epoch
-                        restore_state = state_restorer(learner.runner.model)
-                    if epoch - best_epoch >= self.patience:
+                if self.patience and history.best_epoch == epoch:
+                    best, best_epoch = vector.snapshot(), epoch
+                    restore_state = state_restorer(learner.runner.model)
+                if self.callback:
+                    is_in_callback = True
+                    is_stopped = self._call_back(self.callback)
+                    is_in_callback = False
+                    if is_stopped:
                         break
+                if self.patience and epoch - best_epoch >= self.patience:
+                    break
             if learner.runner.is_pure:  # no later step has tried the final weights
                 X, targets = (part[: self.batches.size] for part in self.data)
                 learner.task.loss(learner.runner.predict(X), targets)
         except BaseException as error:
-            vector.restore(self.last_finite)
-            blew_up = isinstance(error, (DomainError, GradientError)) and self.steps_done
-            if blew_up or isinstance(error, DivergenceError):
-                raise self._divergence(error) from None
+            if not is_in_callback:
+                vector.restore(self.last_finite)
+                self._end_recording(max(self.steps_done - 1, 0))
+                blew_up = isinstance(error, (DomainError, GradientError)) and self.steps_done
+                if blew_up or isinstance(error, DivergenceError):
+                    raise self._divergence(error) from None
+            else:
+                self._end_recording(self.steps_done)
+            attach(history, error)
             raise
         finally:
             if self.schedule:  # or a user's optimiser would be left at the end of its decay, near 0
                 learner.optimizer.lr = own_rate
+        self._end_recording(self.steps_done)
         if best is not None:
             vector.restore(best)
             restore_state()
+            if self.recorder:
+                self.recorder.kept_step = (best_epoch + 1) * self.recorder.steps_an_epoch
+
+    def _call_back(self, callback: Callback) -> bool:
+        """Whether to stop. The callback sees an MLP with its twin's weights, and may change them."""
+        twin, values = self.learner.vector, self.learner.values
+        if values.size:
+            values.write(twin.read())
+        try:
+            return asks_to_stop(callback, self.history)
+        finally:
+            if values.size:
+                twin.write(values.read())
+
+    def _recorded_step(self, rows: Array) -> float:
+        """`learner.step`, with a snapshot of the weights before it and of what it does to them."""
+        assert self.recorder
+        X, targets = (part.take(rows, 0) for part in self.data)
+        draws = _draws(self.learner.drawing) if self.steps_done else self.first_draws
+        snapshot = Snapshot(self.steps_done, self.recorded.read(), batch=Batch(X, targets, len(rows), draws))
+        self.recorder.keep(snapshot)  # first, in case this is the step that diverges
+        snapshot.loss = loss = self.learner.step(X, targets)
+        snapshot.gradient = self.recorded.gradient()
+        snapshot.update = QUIET.copy().run(np.subtract, self.recorded.read(), snapshot.weights)
+        return loss
+
+    def _end_recording(self, step: int) -> None:
+        if self.recorder:
+            self.recorder.end(step, self.recorded.read())
 
     def _epoch(self, show: Callable[[float], None]) -> None:
         (X, targets), learner = self.data, self.learner
@@ -220,7 +286,10 @@ class Run:
             if self.schedule:
                 learner.optimizer.lr = self.schedule(done)
             before = learner.everything.snapshot()
-            loss = learner.step(X.take(rows, 0), targets.take(rows, 0))
+            if self.recorder and self.steps_done >= self.recorder.due:
+                loss = self._recorded_step(rows)
+            else:
+                loss = learner.step(X.take(rows, 0), targets.take(rows, 0))
             if not self.steps_done:
                 self.hopeless = _HOPELESS_GROWTH * max(abs(loss), 1)
             if not loss < self.hopeless:
@@ -246,7 +315,10 @@ class Run:
             f"Training diverged at step {step} of {self.steps}. Try a smaller learning rate{smaller}, and "
             f"scale the data to about −1 to 1. The model holds its last finite weights. The cause: {reason}"
         )
-        error.step, error.history = step, self.history
+        error.step = step
+        attach(self.history, error)
+        if self.recorder:
+            self.recorder.has_diverged = True
         return error
 
 
