@@ -1,14 +1,15 @@
 """Notes what each node is to a module, at the moment that the module is given it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 from functools import wraps
 from typing import Any
 
 from ..engine import Node, ordered
 from ..engine.node import next_serial
+from ..engine.support.names import describe
 from ..errors import UnsupportedError
-from .parts import NOT_PARTS, is_own_leaf, own_parts, parts
+from .parts import ROLES, is_own_leaf, own_parts, parts
 
 running: ContextVar[tuple[Any, ...] | None] = ContextVar("running", default=None)
 """The inputs of the user's `forward` that is running, if one is."""
@@ -44,36 +45,45 @@ def declaring_parameters(init: Callable[..., None]) -> Any:
 
 def note_assignment(module: Any, name: str, content: Any) -> None:
     """`module.name = content` is about to happen."""
-    kept, inputs = getattr(module, "__dict__", {}), running.get()
-    held = kept.get(name)
-    if content is held:
-        return
-    is_input = inputs is not None and isinstance(content, (Node, list, tuple)) and _is_among(content, inputs)
-    if is_input or (content is not module and _is_among(content, _being_made.get())):  # its parent
-        kept[NOT_PARTS] = kept.get(NOT_PARTS, frozenset()) | {name}
-    elif name in kept.get(NOT_PARTS, ()):
-        kept[NOT_PARTS] -= {name}
-    elif isinstance(content, Node) and is_own_leaf(held):
-        _take_place(held, content, name, is_in_forward=inputs is not None)
+    kept, inputs = vars(module), running.get()
+    old, new, role = _nodes_in(kept.get(name)), _nodes_in(content), kept.get(ROLES, {}).get(name)
+    if content is not module and _is_among(content, _being_made.get()):
+        role = "parent"
+    elif inputs is not None and new and _is_among(content, inputs):
+        role = "input"
+    elif not new or any(map(is_own_leaf, new)):
+        role = None
+    elif role is None and any(map(is_own_leaf, old)):  # results take the place of leaves
+        if inputs is not None or not any(leaf.is_parameter for leaf in old):
+            role = "state"
+        else:
+            for leaf, successor in zip(old, new):
+                if successor.is_detached:
+                    successor.requires_grad, successor.is_parameter = leaf.requires_grad, True
+    if role or ROLES in kept:
+        kept[ROLES] = kept.get(ROLES, {}) | {name: role}
 
 
-def _take_place(held: Any, content: Node, name: str, is_in_forward: bool) -> None:
-    """New numbers for a parameter are a parameter. In `forward` they are state: saved, but not trained."""
-    operation = content.operation
-    if content.is_detached or (operation and not held.requires_grad and not content.requires_grad):
-        if operation:
-            content.begin_as_leaf(content.current())
-        content.requires_grad = held.requires_grad and not is_in_forward
-        content.is_parameter = held.is_parameter and not is_in_forward
-    elif operation and held.is_parameter and not is_in_forward:
-        leaves = [node for node in ordered(content) if node.operation is None]
-        if len(leaves) == 1 and leaves[0] is held:
+def refuse_replaced(results: list[Node], parameters: list[Any]) -> None:
+    """A result that was computed from one parameter alone, which is now gone, has taken its place."""
+    for result in results:
+        node: Any = result
+        while len(sources := [source for source in node.inputs if source is not None]) == 1:
+            node = sources[0]
+        if node.is_parameter and not _is_among(node, parameters):
             raise UnsupportedError(
-                f"This would put the result of {operation.name} in the place of the parameter {name!r}, "
-                "which would then be neither trained nor saved. Assign to its data, as in "
-                f"model.{name}.data = ..., or work under `with mp.no_grad():`."
+                f"{describe(result)} was a parameter, but is now a result computed from it, which would be "
+                "neither trained nor saved. To change a parameter p, assign to p.data, or use an in-place "
+                "operator under `with mp.no_grad():`."
             )
 
 
-def _is_among(thing: Any, things: tuple[Any, ...]) -> bool:
+def _nodes_in(content: Any) -> Any:
+    if isinstance(content, Node):
+        return [content]
+    is_list = isinstance(content, (list, tuple)) and content and isinstance(content[0], Node)
+    return [entry for entry in content if isinstance(entry, Node)] if is_list else []
+
+
+def _is_among(thing: Any, things: Iterable[Any]) -> bool:
     return any(thing is each for each in things)

@@ -15,7 +15,7 @@ from ..errors import UnsupportedError
 from ..files import StrPath
 from ..watching.calls import Description, note_call
 from .about import Described, NotBuiltError, is_users
-from .holding import declaring_parameters, note_assignment, running
+from .holding import declaring_parameters, note_assignment, refuse_replaced, running
 from .parts import LOGS, Filter, Logs, is_own_leaf, parts
 from .serialization import architecture, files
 from .summary import Summary, summarize
@@ -66,13 +66,17 @@ class Module(Described):
     def parameters(self) -> list[Any]:
         """The numbers that training adjusts, each once: every leaf that an attribute leads to."""
         found: list[Any] = []
+        results = []
         for part in self._parts(_is_searched)[1:]:
             if isinstance(part, Node):
-                if is_own_leaf(part) and (part.requires_grad or part.is_parameter):
+                if part.operation is not None:
+                    results.append(part)
+                elif not part.is_detached and (part.requires_grad or part.is_parameter):
                     part.is_parameter = True
                     found.append(part)
             elif not _is_searched(part):
                 found += _listed_by(part, self)
+        refuse_replaced(results, found)
         return list(dict.fromkeys(found))
 
     def modules(self) -> list[Any]:

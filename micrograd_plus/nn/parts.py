@@ -19,7 +19,7 @@ from .about import Described, is_users
 SEQUENCES = (list, tuple, deque)
 SETS = (set, frozenset)
 FUNCTIONS = (FunctionType, MethodType, partial)
-NOT_PARTS = "_not_parts"  # a module's set of the attributes in which it keeps an input, or its parent
+ROLES = "_roles"  # by attribute: "input", "parent" or "state", where a module keeps one of those and no part
 LOGS = "_logs"
 
 Contents = Callable[[Any], Iterable[tuple[Any, Any]]]
@@ -125,8 +125,8 @@ def attributes(thing: Any) -> dict[str, Any]:
     if hasattr(type(thing), "__slots__"):
         state: Any = object.__getstate__(thing)
         kept = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
-    if NOT_PARTS in kept:
-        return {key: part for key, part in kept.items() if key != NOT_PARTS and key not in kept[NOT_PARTS]}
+    if ROLES in kept:
+        return {key: part for key, part in kept.items() if key != ROLES and not kept[ROLES].get(key)}
     return kept  # type: ignore[no-any-return]
 
 
@@ -200,6 +200,7 @@ def _may_hold_nodes(kind: Any) -> bool:
         kind, (Node, *SEQUENCES, *SETS, *FUNCTIONS, Mapping, UserList, np.ndarray, SimpleNamespace)
     ):
         return True
-    is_layer = callable(getattr(kind, "parameters", None))
+    # A fitted scaler or encoder, such as scikit-learn's, is a layer of sorts, whose state must be saved.
+    is_layer = any(callable(getattr(kind, method, None)) for method in ("parameters", "fit_transform"))
     is_ours = any(base is not object and not is_users(base) for base in kind.__mro__)  # as an optimiser is
     return is_layer or (bool(_users_bases(kind)) and not is_ours and not issubclass(kind, (type, ModuleType)))

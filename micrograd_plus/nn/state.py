@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..engine import Node
+from ..engine import Node, Tensor, Value
 from ..engine.support.convert import Array
 from .about import Described
 from .parts import (
     FUNCTIONS,
+    ROLES,
     SEQUENCES,
     SETS,
     Contents,
@@ -57,6 +58,9 @@ def read_state(model: Any) -> tuple[State, Arrays]:
         for key, kept in attributes(owner).items():
             if key not in covered and _holds_data(kept):
                 state.setdefault(path, {})[key] = _packed(kept, joined(path, key), arrays)
+        for key, role in getattr(owner, ROLES, {}).items():
+            if role == "state" and key in vars(owner):
+                state.setdefault(path, {})[key] = _packed(vars(owner)[key], joined(path, key), arrays, True)
     return state, arrays
 
 
@@ -107,7 +111,13 @@ def _holds_data(kept: Any) -> bool:
     return type(kept) in (*_PLAIN, bytes) or _is_array(kept) or _is_array_of_text(kept)
 
 
-def _packed(kept: Any, path: str, arrays: Arrays) -> Any:
+def _packed(kept: Any, path: str, arrays: Arrays, with_nodes: bool = False) -> Any:
+    if with_nodes and isinstance(kept, Node):
+        arrays[path] = np.array(kept.current())
+        return {"number" if kept.is_one_number else "tensor": path}
+    if hasattr(kept, "iloc") and (_is_array(kept) or _is_array_of_text(kept)):
+        axes = [_packed(np.asarray(axis), f"{path}#{at}", arrays) for at, axis in enumerate(kept.axes)]
+        return {"table": _packed(np.asarray(kept), path, arrays), "axes": axes}
     if _is_array(kept):
         arrays[path] = np.array(kept)
         return {"scalar" if isinstance(kept, np.generic) else "array": path}
@@ -125,7 +135,10 @@ def _packed(kept: Any, path: str, arrays: Arrays) -> Any:
         }
     kind = next(name for name, kind in _COLLECTIONS.items() if isinstance(kept, kind))
     items = sorted(kept, key=repr) if isinstance(kept, SETS) else kept
-    return {"kind": kind, "items": [_packed(each, joined(path, i), arrays) for i, each in enumerate(items)]}
+    return {
+        "kind": kind,
+        "items": [_packed(each, joined(path, i), arrays, with_nodes) for i, each in enumerate(items)],
+    }
 
 
 def _unpacked(packed: Any, present: Any, arrays: Arrays) -> Any:
@@ -133,6 +146,15 @@ def _unpacked(packed: Any, present: Any, arrays: Arrays) -> Any:
     match packed:
         case {"code": _}:
             return present
+        case {"number": path} | {"tensor": path}:
+            return (Value if "number" in packed else Tensor)(arrays.pop(path), requires_grad=False)
+        case {"table": table, "axes": axes}:
+            table, *axes = (_unpacked(each, None, arrays) for each in (table, *axes))
+            if not hasattr(present, "iloc"):
+                return table
+            axes = [own if axis is None else axis for axis, own in zip(axes, present.axes)]
+            is_same = all(map(np.array_equal, (table, *axes), (present, *present.axes)))
+            return present if is_same else type(present)(table, *axes)
         case {"bytes": digits}:
             return bytes.fromhex(digits)
         case {"texts": texts}:

@@ -83,6 +83,7 @@ def test_a_node_with_no_gradient_to_lose_is_plain_data():
         assert (float(number), np.asarray(array).tolist(), np.median(array)) == (2, [1, 3], 2)
     with mp.no_grad():
         assert (math.exp(v), np.array([t, t]).shape, np.cumprod(t)[-1]) == (math.exp(2), (2, 2), 3)
+    assert [float(x * 2) for x in t.detach()] == [2, 6]
     np.asarray(t.detach())[0] = 9
     assert t.data.tolist() == [1, 3]
 

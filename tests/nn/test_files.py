@@ -286,3 +286,18 @@ def test_a_version_1_file_opens_into_a_model_with_leaves_that_it_did_not_look_fo
     save_file({"table": np.array([5.0, 6.0])}, tmp_path / "m", metadata)
     nn.load(tmp_path / "m", into=model)
     assert (model.table.data.tolist(), model.tokenizer.scale.item()) == ([5, 6], 2)
+
+
+def test_a_series_keeps_its_index_and_an_encoder_its_classes(tmp_path):
+    pandas = pytest.importorskip("pandas")
+    encoder = type("Encoder", (), {"fit_transform": print, "__module__": "json"})  # as from a library
+
+    def make(words):
+        model = Words(words)
+        model.numbers, model.encoder = pandas.Series(range(2), words), encoder()
+        model.encoder.classes_ = np.array(words, object)
+        return model
+
+    make(["cat", "dog"]).save(tmp_path / "m")
+    model = nn.load(tmp_path / "m", into=make(["dog", "cat"]))
+    assert (model.numbers["cat"], model.encoder.classes_[0]) == (0, "cat")

@@ -142,13 +142,43 @@ def test_rescaling_a_parameter_edits_it_or_raises():
     w = model.w
     with pytest.raises(errors.UnsupportedError, match="no_grad"):
         model.w *= 0.1
-    with pytest.raises(errors.UnsupportedError, match="neither trained nor saved"):
-        model.w = model.w * 0.1
     with mp.no_grad():
         model.w *= 0.5
         assert model.w is w
         model.w = model.w * 0.5
     assert [p.item() for p in model.parameters()] == [0.5]
+
+
+def test_a_result_in_a_parameters_place_is_refused_unless_it_has_no_graph():
+    direct, listed = Scale(), Through([Tensor([1.0])], None)
+    direct.w = direct.w * 0.1 + 1
+    listed.holder[0] += 0.1
+    for model, name in (direct, r"direct\.w"), (listed, r"listed\.holder\[0\]"):
+        with pytest.raises(errors.UnsupportedError, match=f"{name}.*neither trained nor saved"):
+            model.parameters()
+    listed = Through([Tensor([1.0])], None)
+    with mp.no_grad():
+        listed.holder = [w * 0.5 for w in listed.holder]
+    assert [p.item() for p in listed.parameters()] == [0.5]
+
+
+@pytest.mark.parametrize("start", [lambda: [mp.Value(1.0)], lambda: (Tensor([1.0], requires_grad=False),)])
+def test_a_recurrent_state_is_saved_but_not_trained(start, tmp_path):
+    class Recurrent(Scale):
+        def __init__(self):
+            super().__init__()
+            self.h = start()
+
+        def forward(self, x):
+            self.h = [h * self.w.sum().to_values() + x for h in self.h]
+
+    model = Recurrent()
+    model(1.0)
+    model.h = [h.detach() for h in model.h]
+    model(1.0)
+    model.save(tmp_path / "m")
+    again = nn.load(tmp_path / "m", into=Recurrent())
+    assert again.h[0].item() == 7 and len(model.parameters()) == len(again.parameters()) == 1
 
 
 @pytest.mark.parametrize("is_declared", [True, False])

@@ -124,9 +124,10 @@ class NodeProtocols(Recorder):
 
     # Leaving the graph
 
-    def has_gradient_to_lose(self) -> bool:
+    def has_gradient_to_lose(self: Any) -> bool:
         """Whether a gradient would be dropped if the caller went on with this node's plain numbers."""
-        return recording.get() and not self.is_detached and self.requires_grad
+        leaves = (node for node in ordered(self) if node.operation is None) if recording.get() else ()
+        return any(leaf._requires_grad and not leaf.is_detached for leaf in leaves)
 
     def __float__(self: Any) -> float:
         if self.has_gradient_to_lose():

@@ -156,7 +156,9 @@ def _read(path: Path) -> tuple[dict[str, Array], dict[str, str]]:
 def _fill(model: Described, state: State, arrays: dict[str, Array], inside: Contents) -> None:
     """Check everything first, so that a file that does not fit leaves the model's numbers as they were."""
     by_path = owners(model, inside)
+    in_file = set(arrays)
     changes = state_changes(by_path, state, arrays)
+    as_state = in_file - arrays.keys()
     shapes: dict[str, dict[str, tuple[int, ...]]] = {}
     for name, array in arrays.items():
         path, _, key = name.rpartition(".")
@@ -164,7 +166,7 @@ def _fill(model: Described, state: State, arrays: dict[str, Array], inside: Cont
     for path, part in by_path.items():
         if isinstance(part, Described):
             part._expect(shapes.get(path, {}))
-    slots = slots_of(model, inside)
+    slots = {name: slot for name, slot in slots_of(model, inside).items() if name not in as_state}
     if inside is version_1.contents:  # parameters() now finds more than it did
         slots = {name: slot for name, slot in slots.items() if name in arrays or "parameters." not in name}
     for name in sorted(arrays.keys() - slots.keys()):  # a user's module may make a Tensor at its first call
