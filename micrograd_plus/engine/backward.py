@@ -103,9 +103,9 @@ def walk_floats(order: Sequence[Any], leaves: Sequence[Node]) -> list[float]:
             leaf._grad = grad
 
 
-def backward(root: Node, seed: Any) -> None:
+def backward(root: Node, seed: Any, order: Sequence[Node] = ()) -> None:
     """Give each node behind `root` its gradient. If that fails, the leaves keep what they had."""
-    order = ordered(root)
+    order = order or ordered(root)
     with _one_pass_at_a_time:
         leaves: list[Node] = []
         constants: list[Node] = []

@@ -147,7 +147,8 @@ def _unpacked(packed: Any, present: Any, arrays: Arrays) -> Any:
         case {"code": _}:
             return present
         case {"number": path} | {"tensor": path}:
-            return (Value if "number" in packed else Tensor)(arrays.pop(path), requires_grad=False)
+            make: Any = Value if "number" in packed else Tensor
+            return make(arrays.pop(path), requires_grad=False)
         case {"table": table, "axes": axes}:
             table, *axes = (_unpacked(each, None, arrays) for each in (table, *axes))
             if not hasattr(present, "iloc"):
