@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 from .engine import Tensor, Value, no_grad
 from .engine.custom import define_operation
 from .engine.functions import (
+    affine,
     clip,
     concatenate,
     cos,
     dot,
+    erf,
     exp,
+    gelu,
     leaky_relu,
     log,
     log_softmax,
@@ -72,6 +75,7 @@ __all__ = [
     "MicrogradError",
     "Tensor",
     "Value",
+    "affine",
     "check_gradients",
     "clip",
     "compile",
@@ -81,8 +85,10 @@ __all__ = [
     "define_operation",
     "dot",
     "draw",
+    "erf",
     "exp",
     "explain",
+    "gelu",
     "grad",
     "gradcheck",
     "hessian",

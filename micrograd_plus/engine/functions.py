@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ArgumentError, DataTypeError, ShapeError
-from ..rules import Operand, Operation, linear, pointwise, products, reductions, shape_of
+from ..rules import Operand, Operation, elementary, linear, pointwise, products, reductions, shape_of
 from . import tensor
 from .node import Node
 from .support.convert import REAL, Axis, as_array, as_axes, as_constant, as_flag, holds_nodes
@@ -75,6 +75,16 @@ def softplus(x: Operand) -> Operand:
     return apply(pointwise.softplus, x)
 
 
+def erf(x: Operand) -> Operand:
+    """The error function, which rises from −1 to 1. Its slope is a bell curve."""
+    return apply(elementary.erf, x)
+
+
+def gelu(x: Operand) -> Operand:
+    """x · (1 + erf(x / √2)) / 2, the smooth relu that transformers use."""
+    return apply(elementary.gelu, x)
+
+
 def step(x: Operand, at_zero: float = 1) -> Operand:
     """1 above zero, and 0 below. Its slope is 0."""
     return apply(pointwise.step, x, at_zero)
@@ -111,6 +121,34 @@ def dot(a: Operand, b: Operand) -> Operand:
         rows = a.reshape(*a.shape[:-1], *[1] * (b.ndim - 1), a.shape[-1])
         return apply(products.matmul, rows, b).squeeze(-2)
     return apply(products.matmul, a, b)
+
+
+def affine(x: Operand, weight: Operand, bias: Operand = None) -> Operand:
+    """x @ weight.T + bias, as one node. An array of plain data takes the type of the weights."""
+    if type(weight) is Tensor and type(bias) is Tensor:  # as in a layer, where there is nothing to convert
+        rows, biases = weight.current(), bias.current()
+        if rows.ndim == 2 and biases.ndim == 1:
+            if type(x) is np.ndarray and x.dtype.kind == "f":
+                return tensor.make(
+                    products.affine, (None, weight, bias), (x.astype(rows.dtype), rows, biases)
+                )
+            if type(x) is Tensor and x.ndim:
+                return tensor.make(products.affine, (x, weight, bias), (x.current(), rows, biases))
+    x, weight = beside_weights(x, weight)
+    bias = 0.0 if bias is None else _as_one_array(bias, weight.dtype)
+    if weight.ndim != 2 or not x.ndim or len(shape_of(bias)) > 1:
+        raise ShapeError(
+            "affine needs rows of inputs, a matrix with a row of weights for each output, and a row of "
+            f"biases, but got shapes {x.shape}, {weight.shape} and {shape_of(bias)}."
+        )
+    return apply(products.affine, x, weight, bias)
+
+
+def beside_weights(x: Operand, weight: Operand) -> tuple[Any, Any]:
+    """Both as Tensors or arrays. Plain data takes the type of the weights, so as not to widen a model."""
+    x, weight = as_arrays([x, weight])
+    is_data = isinstance(weight, Tensor) and not isinstance(x, Tensor)
+    return x.astype(weight.dtype, copy=False) if is_data else x, weight
 
 
 def softmax(x: Operand, axis: Axis = -1) -> Operand:

@@ -25,6 +25,13 @@ from .notation import PRODUCT, Call, Term, fill, literal, word, write
 OUT, GRAD = -1, -2  # gaps for the result and its gradient; the operands' gaps count from 0
 
 _LONGEST = 120  # pieces; nobody would read a longer formula
+_KNOWN = {  # constants that rules use, which would mean nothing as digits
+    math.log(2): "log(2)",
+    math.log(10): "log(10)",
+    math.sqrt(2): "sqrt(2)",
+    math.sqrt(math.pi): "sqrt(π)",
+    math.sqrt(2 * math.pi): "sqrt(2 · π)",
+}
 
 
 class Gap(NamedTuple):
@@ -87,6 +94,9 @@ class Formulas:
             else word(str(x))
         )
 
+    def _in_rule(self, x: Any) -> Term:
+        return word(_KNOWN[x]) if type(x) is float and x in _KNOWN else self._constant(x)
+
     def _derive(self, seed: Any, seed_term: Term) -> dict[int, Formula]:
         node, operation = self._node, self._operation
         if isinstance(operation, Closure):
@@ -118,7 +128,7 @@ class Formulas:
                 terms[node] = literal(0.0)  # only a guard against 0 / 0
                 continue
             pairs = zip(node.inputs, node.operands)
-            arguments = [self._constant(x) if source is None else terms[source] for source, x in pairs]
+            arguments = [self._in_rule(x) if source is None else terms[source] for source, x in pairs]
             term = _simplified(Call(node.operation, arguments, node.operands), node.result)
             terms[node] = term._replace(pieces=term.pieces[: _LONGEST + 1])  # or sharing could double it
         return terms[share]

@@ -59,6 +59,7 @@ ACTIVATIONS = {
         Activation("relu", functions.relu, 0),
         Activation("leaky_relu", functions.leaky_relu),
         Activation("softplus", functions.softplus, 0),
+        Activation("gelu", functions.gelu, -0.17),
         Activation("softmax", functions.softmax, 0, 1),
     ]
 }

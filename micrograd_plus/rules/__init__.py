@@ -2,13 +2,15 @@
 
 operation.py    what an operation is
 pointwise.py    + - * / ** exp tanh relu ...
+elementary.py   tan, arcsin, log1p, erf, gelu ...
 linear.py       sums, reshaping, indexing, joining
 products.py     matrix products and the weighted sum
 reductions.py   max, prod, var, softmax ...
 losses.py       cross-entropies, and labels
+kernels.py      quicker ways to compute some of these, with no calculus in them
 """
 
-from . import linear, losses, pointwise, products, reductions
+from . import elementary, linear, losses, pointwise, products, reductions
 from .operation import OPERATIONS, Kind, Operand, Operation, Recorder, Variadic, no_slope, shape_of
 
 __all__ = [
@@ -18,6 +20,7 @@ __all__ = [
     "Operation",
     "Recorder",
     "Variadic",
+    "elementary",
     "linear",
     "losses",
     "no_slope",

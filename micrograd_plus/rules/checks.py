@@ -109,7 +109,8 @@ def _no_result(operation: Operation, numbers: Sequence[Any], result: float, plac
     divisor = {"divide": -1, "power": 0}.get(operation.name)
     if divisor is not None and numbers[divisor] == 0:
         return DivisionByZeroError(f"{what} divides by zero, so it has no value. {_BOTH_BRANCHES}")
-    if math.isinf(result) and any(numbers):
+    is_pole = operation.name in ("arctanh", "log1p")  # these cannot overflow
+    if math.isinf(result) and any(numbers) and not is_pole:
         cure = operation.overflow or "scale the numbers down before this step"
         return TooLargeError(f"{what} is too large for a float; {cure}. {_BOTH_BRANCHES}")
     return DomainError(

@@ -1,104 +1,63 @@
 """Linear operations, which only add elements up or move them about. Each one's rule is another of them."""
 
-import math
-from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from .operation import Function, Kind, Operand, Operation, Shape, Variadic, shape_of
+from . import kernels
+from .kernels import add_up, without_half_precision
+from .kernels import ones_that_add_up as ones_that_add_up
+from .operation import Axes, Function, Kind, Operand, Operation, Shape, Variadic, shape_of
 
-Axes: TypeAlias = tuple[int, ...]  # sorted, and none negative
 Pattern: TypeAlias = tuple[Any, ...]  # an index, with ARRAY where each index array goes
 
 ARRAY = "array"
 
-_SMALL = 4096  # up to this many elements, filling an array is quicker than making a view
 _MOST_IN_FLOAT16 = 2048  # past this it skips whole numbers
 
 
-def without_half_precision(on_arrays: Function) -> Function:
-    """Work on float16 in float32 and round once: in float16, 2048 + 1 is 2048, and 70,000 is infinite."""
-
-    def computed(x: Any, *settings: Any) -> Any:
-        if x.dtype.char == "e":
-            return on_arrays(x.astype(np.float32), *settings).astype(x.dtype)
-        return on_arrays(x, *settings)
-
-    return computed
-
-
-def _linear(name: str, on_arrays: Function, rule: Function, formula: str = "") -> Operation:
-    return Operation(name, None, on_arrays, rule, kind=Kind.LINEAR, formula=formula)
+def linear_operation(
+    name: str, on_arrays: Function, rule: Function, batched: Function | None = None, **details: Any
+) -> Operation:
+    """A row with one input. `batched(t, *settings)` is for when an extra last axis changes the settings."""
+    carry = batched or on_arrays
+    return Operation(
+        name, None, on_arrays, rule,
+        kind=Kind.LINEAR, batched=lambda tangents, x, *settings: carry(tangents[0], *settings), **details,
+    )  # fmt: skip
 
 
 # Shapes
 
-reshape: Operation = _linear(
+reshape: Operation = linear_operation(
     "reshape",
     lambda x, shape: np.asarray(x).reshape(shape),
     lambda grad, out, x, shape: reshape(grad, shape_of(x)),
+    batched=lambda t, shape: t.reshape(*np.empty(t.shape[:-1], bool).reshape(shape).shape, t.shape[-1]),
 )
-transpose: Operation = _linear(
+transpose: Operation = linear_operation(
     "transpose",
     lambda x, axes: np.asarray(x).transpose(axes),
     lambda grad, out, x, axes: transpose(grad, tuple(map(axes.index, range(len(axes))))),
+    batched=lambda t, axes: t.transpose(*axes, len(axes)),
 )
-cast = _linear(
+cast = linear_operation(
     "astype", lambda x, dtype: np.asarray(x, dtype), lambda grad, out, x, dtype: grad, formula="{0:atom}"
 )
-item = _linear("item", lambda x: float(np.asarray(x).item()), lambda grad, out, x: grad, formula="{0:atom}")
+item = linear_operation(
+    "item",
+    lambda x: float(np.asarray(x).item()),
+    lambda grad, out, x: grad,
+    batched=np.ravel,
+    formula="{0:atom}",
+)
 
 # Sums, and their mirror image: copying one number to many places
 
 
-@lru_cache(256)
-def ones_that_add_up(shape: Shape, dtype: Any, axes: Axes, keepdims: bool) -> Any:
-    """Along one axis of a matrix, a product with ones is several times quicker than `np.sum`."""
-    if len(shape) != 2 or len(axes) != 1 or dtype.char not in "fd":
-        return None
-    if math.prod(shape) > 2**18:  # a larger product may run on threads, whose overflow NumPy would not see
-        return None
-    n = shape[axes[0]]
-    if n > (1024 if axes[0] or shape[1] == 1 else 2**14):  # on long rows NumPy's way of adding rounds less
-        return None
-    return np.ones(((n, 1) if axes[0] else (1, n)) if keepdims else n, dtype)
-
-
-def add_up(x: Any, axes: Axes, keepdims: bool) -> Any:
-    if type(x) is np.ndarray and 0 < len(axes) < x.ndim and x.flags.forc:
-        if x.ndim == 2:
-            ones = ones_that_add_up(x.shape, x.dtype, axes, keepdims)
-            if ones is not None:
-                return x.dot(ones) if axes[0] else ones.dot(x)
-        elif x.flags.c_contiguous and x.size and (axes[0] == x.ndim - len(axes) or axes[-1] == len(axes) - 1):
-            n, kept = _reduction(x.shape, axes)  # the last axes or the first, so it can be seen as a matrix
-            sums = add_up(x.reshape(-1, n), (1,), False) if axes[0] else add_up(x.reshape(n, -1), (0,), False)
-            return sums.reshape(kept) if keepdims else sums.reshape(kept).squeeze(axes)
-    if type(x) is np.ndarray and x.dtype.char == "e":
-        return without_half_precision(add_up)(x, axes, keepdims)
-    return np.add.reduce(x, axes, keepdims=keepdims)  # type: ignore[call-overload]
-
-
-def _broadcast(x: Any, shape: Shape) -> Any:
-    x = np.asarray(x)
-    if math.prod(shape) > _SMALL or x.ndim > len(shape):
-        return np.broadcast_to(x, shape)
-    copies = np.empty(shape, x.dtype)
-    copies[...] = x
-    return copies
-
-
-@lru_cache(1024)
-def _reduction(shape: Shape, axes: Axes) -> tuple[int, Shape]:
-    """How many elements go into each result, and the results' shape with the reduced axes kept."""
-    kept = tuple(1 if axis in axes else size for axis, size in enumerate(shape))
-    return math.prod(shape[axis] for axis in axes), kept
-
-
 def count(x: Operand, axes: Axes) -> int:
-    return _reduction(x.shape, axes)[0]
+    return kernels.reduction(x.shape, axes)[0]
 
 
 def shared_among(x: Operand, n: float) -> Operand:
@@ -112,7 +71,7 @@ def with_axes_kept(reduced: Operand, x: Operand, axes: Axes) -> Operand:
     """Put back, at size 1, the axes that a reduction of `x` took out, so that the two broadcast."""
     if not axes or axes[-1] == len(axes) - 1:
         return reduced  # broadcasting supplies leading axes by itself
-    kept = _reduction(x.shape, axes)[1]
+    kept = kernels.reduction(x.shape, axes)[1]
     return reduced if reduced.shape == kept else reduced.reshape(kept)
 
 
@@ -131,20 +90,20 @@ def unbroadcast(grad: Operand, shape: Shape) -> Operand:
     return grad if shape_of(grad) == shape else broadcast(grad, shape)  # a user's rule may return less
 
 
-broadcast = _linear("broadcast", _broadcast, lambda grad, out, x, shape: grad)
-total = _linear(
+broadcast = linear_operation(
+    "broadcast", kernels.broadcast, lambda grad, out, x, shape: grad, batched=lambda t, shape: t
+)
+total = linear_operation(
     "sum",
     add_up,
     lambda grad, out, x, axes, keepdims: broadcast(with_axes_kept(grad, x, axes), shape_of(x)),
 )
-mean = Operation(
+mean = linear_operation(
     "mean",
-    None,
     without_half_precision(lambda x, axes, keepdims: add_up(x, axes, keepdims) / count(x, axes)),
     lambda grad, out, x, axes, keepdims: broadcast(
         shared_among(with_axes_kept(grad, x, axes), count(x, axes)), shape_of(x)
     ),
-    kind=Kind.LINEAR,
     domain="a mean needs at least one number, and a sum that fits in a float",
 )
 
@@ -155,7 +114,7 @@ def _running_total_rule(grad: Operand, out: Operand, x: Operand, axes: Axes) -> 
     return index(running_total(index(grad, backwards), axes), backwards)
 
 
-running_total: Operation = _linear(
+running_total: Operation = linear_operation(
     "cumsum", without_half_precision(lambda x, axes: x.cumsum(*axes)), _running_total_rule
 )
 
@@ -174,18 +133,10 @@ def filled_in(pattern: Pattern, arrays: tuple[Any, ...]) -> tuple[Any, ...]:
     return tuple([next(remaining) if part == ARRAY else part for part in pattern])
 
 
-def _places(x: Any, pattern: Pattern, arrays: tuple[Any, ...]) -> tuple[Any, ...]:
-    places = filled_in(pattern, arrays)
-    if len(places) == len(arrays) == 1 and x.size > _SMALL and arrays[0].dtype == bool:
-        # On a large array the places of a mask are several times quicker than the mask itself.
-        return arrays[0].nonzero() if arrays[0].shape == x.shape else places
-    return places
-
-
 def add_at(target: Any, x: Any, pattern: Pattern, *arrays: Any) -> Any:
     """Add `x` into the chosen places of `target`. A place that is chosen twice receives twice."""
     if arrays:
-        np.add.at(target, _places(target, pattern, arrays), x)
+        kernels.add_at(target, filled_in(pattern, arrays), x)
     else:
         target[pattern] += x
     return target
@@ -199,11 +150,25 @@ def _index_rule(grad: Operand, out: Operand, x: Operand, *choice: Any) -> Operan
     return scatter(grad, shape_of(x), *choice)
 
 
-index = _linear(
-    "index", lambda x, pattern, *arrays: x[_places(x, pattern, arrays) if arrays else pattern], _index_rule
+def _index(x: Any, pattern: Pattern, *arrays: Any) -> Any:
+    return x[kernels.quickest_index(x, filled_in(pattern, arrays)) if arrays else pattern]
+
+
+index = linear_operation(
+    "index", _index, _index_rule,
+    batched=lambda t, pattern, *arrays: _index(t, (*pattern, slice(None)), *arrays),
+)  # fmt: skip
+element = linear_operation(  # gives a plain number
+    "element", lambda x, pattern: float(x[pattern]), _index_rule, batched=_index
 )
-element = _linear("element", lambda x, pattern: float(x[pattern]), _index_rule)  # gives a plain number
-scatter = _linear("scatter", _scatter, lambda grad, out, x, shape, *choice: index(grad, *choice))
+scatter = linear_operation(
+    "scatter",
+    _scatter,
+    lambda grad, out, x, shape, *choice: index(grad, *choice),
+    batched=lambda t, shape, pattern, *arrays: _scatter(
+        t, (*shape, t.shape[-1]), (*pattern, slice(None)), *arrays
+    ),
+)
 SLICES = frozenset({index, element})
 
 
@@ -211,10 +176,11 @@ def _interior(x: Operand, widths: tuple[tuple[int, int], ...]) -> Pattern:
     return tuple([slice(before, before + size) for size, (before, _) in zip(shape_of(x), widths)])
 
 
-pad = _linear(
+pad = linear_operation(
     "pad",
     lambda x, widths: _scatter(x, tuple(map(sum, zip(x.shape, *zip(*widths)))), _interior(x, widths)),
     lambda grad, out, x, widths: index(grad, _interior(x, widths)),
+    batched=lambda t, widths: np.pad(t, (*widths, (0, 0))),
 )
 
 # Joining. The last argument is the axis.
@@ -238,7 +204,22 @@ def _stack(*arguments: Any) -> Any:
     return np.stack(pieces, axis, dtype=np.result_type(*pieces))  # so that a number does not widen float32
 
 
-stack = Variadic("stack", None, _stack, _stack_rule, settings=1)
-concatenate = Variadic(
-    "concatenate", None, lambda *xs: np.concatenate(xs[:-1], xs[-1]), _concatenate_rule, settings=1
-)
+def _concatenate(*arguments: Any) -> Any:
+    return np.concatenate(arguments[:-1], arguments[-1])
+
+
+def _joining(name: str, join: Function, rule: Function) -> Variadic:
+    def batched(tangents: dict[int, Any], *arguments: Any) -> Any:
+        *pieces, axis = arguments
+        some = next(iter(tangents.values()))
+        parts = [
+            tangents[at] if at in tangents else np.zeros((*shape_of(piece), some.shape[-1]), some.dtype)
+            for at, piece in enumerate(pieces)
+        ]
+        return join(*parts, axis)
+
+    return Variadic(name, None, join, rule, settings=1, batched=batched)
+
+
+stack = _joining("stack", _stack, _stack_rule)
+concatenate = _joining("concatenate", _concatenate, _concatenate_rule)

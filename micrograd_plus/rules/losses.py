@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import LabelError
-from .linear import shared_among, without_half_precision
+from .kernels import without_half_precision
+from .linear import shared_among
 from .operation import Kind, Operand, Operation, no_slope
 from .pointwise import sigmoid
 

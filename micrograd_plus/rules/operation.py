@@ -18,6 +18,7 @@ from . import checks
 Operand: TypeAlias = Any  # a float, an array or a node: a rule cannot tell which
 Function: TypeAlias = Callable[..., Any]
 Shape: TypeAlias = tuple[int, ...]
+Axes: TypeAlias = tuple[int, ...]  # sorted, and none negative
 
 _NEVER_NODES = frozenset({np.ndarray, tuple, bool})  # quicker to rule out than by isinstance
 
@@ -58,10 +59,13 @@ class Operation:
     unless it binds at least as tightly as a product, and `binds` says how tightly the whole binds. From
     loose to tight: sum, product, sign, power, atom.
     `domain` ends the error message when there is no result, and `overflow` when the result is too large.
+    `batched(tangents, *operands)` is forward mode in many directions at once. `tangents` holds, by position,
+    an array for each input that moves, with the directions on an extra last axis. A pointwise row needs none.
     """
 
     __slots__ = (
         "all_at_once",
+        "batched",
         "binds",
         "domain",
         "formula",
@@ -80,6 +84,7 @@ class Operation:
         on_arrays: Function | None,
         *rules: Function,
         kind: Kind = Kind.POINTWISE,
+        batched: Function | None = None,
         formula: str = "",
         binds: str = "atom",
         domain: str = "",
@@ -92,6 +97,7 @@ class Operation:
         self.rules = rules
         self.all_at_once = False  # whether one rule gives the shares of all inputs
         self.kind = kind
+        self.batched = batched
         self.formula = formula
         self.binds = binds
         self.domain = domain
@@ -139,8 +145,8 @@ class Variadic(Operation):
 
     __slots__ = ("settings",)
 
-    def __init__(self, *row: Any, settings: int = 0, **details: Any) -> None:
-        super().__init__(*row, kind=Kind.GENERAL, **details)
+    def __init__(self, *row: Any, settings: int = 0, kind: Kind = Kind.GENERAL, **details: Any) -> None:
+        super().__init__(*row, kind=kind, **details)
         self.all_at_once = True
         self.settings = settings
 

@@ -1,4 +1,4 @@
-"""Operations that act on one number at a time.
+"""Operations that act on one number at a time. The less common ones are in elementary.py.
 
 Each row gives a name, the function on floats, the function on arrays, then one rule for each input. At a kink
 a rule gives the slope of smallest size.
@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from . import kernels
 from .checks import QUIET
 from .operation import Function, Operand, Operation, no_slope
 
@@ -118,15 +119,8 @@ def _leak(x: Operand, slope: Operand) -> Operand:
     return where(equal(x, 0.0), clip(slope, 0.0, 1.0), slope)
 
 
-def _relu_on_arrays(x: Any) -> Any:
-    if type(x) is not np.ndarray or x.dtype.char != "f":
-        return np.maximum(x, 0.0)
-    zeros = np.zeros(x.shape, x.dtype)  # for float32, NumPy compares two arrays three times as fast
-    return np.maximum(x, zeros, out=zeros)
-
-
 relu = Operation(
-    "relu", lambda x: 0.0 if x <= 0 else x, _relu_on_arrays,
+    "relu", lambda x: 0.0 if x <= 0 else x, kernels.relu,
     lambda grad, out, x: grad * greater(x, 0.0),
 )  # fmt: skip
 leaky_relu = Operation(

@@ -2,15 +2,14 @@
 
 import math
 import operator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from .checks import all_finite, is_quiet
+from . import kernels
 from .linear import index, reshape
 from .operation import Kind, Operand, Operation, Variadic
-
-_ON_ONE_THREAD = 4096  # BLAS does not share out a product with so few multiplications
 
 
 def split_weighted_sum(operands: tuple[Any, ...]) -> tuple[tuple[Any, ...], ...]:
@@ -62,29 +61,24 @@ def _matmul_right(grad: Operand, out: Operand, a: Operand, b: Operand) -> Operan
     return _as_rows(a).mT @ _as_rows(grad) if b.ndim == 2 else a.mT @ grad
 
 
-def _watched(product: Any, n: int) -> Any:
-    """Raise what NumPy would, had it seen the other threads that worked on these sums of `n` products."""
-    if product.size * n > _ON_ONE_THREAD and not is_quiet.get() and not all_finite(product):
-        raise FloatingPointError
-    return product
+def _batched_matmul(tangents: dict[int, Any], a: Any, b: Any) -> Any:
+    def part(tangent: Any, is_right: bool) -> Any:
+        if tangent.ndim == 2:  # the directions of a vector are the columns of a matrix
+            return a @ tangent if is_right else (b.mT if b.ndim > 1 else b) @ tangent
+        padding = (None,) * max(0, max(a.ndim, b.ndim) - tangent.ndim + 1)
+        batch = np.moveaxis(tangent, -1, 0)[:, *padding]
+        return np.moveaxis(a @ batch if is_right else batch @ b, 0, -1)
 
-
-def _matmul(a: Any, b: Any) -> Any:
-    return _watched(np.matmul(a, b), a.shape[-1])
-
-
-def _affine(x: Any, weight: Any, bias: Any) -> Any:
-    sums = _watched(x.dot(weight.T) if x.ndim <= 2 else x @ weight.T, x.shape[-1])
-    return np.add(sums, bias, sums) if sums.dtype is bias.dtype else sums + bias
+    return reduce(operator.add, [part(tangent, at == 1) for at, tangent in tangents.items()])
 
 
 matmul = Operation(
-    "matmul", None, _matmul, _matmul_left, _matmul_right,
-    kind=Kind.LINEAR, formula="{0:product} @ {1:power}", binds="product",
+    "matmul", None, kernels.matmul, _matmul_left, _matmul_right,
+    kind=Kind.LINEAR, batched=_batched_matmul, formula="{0:product} @ {1:power}", binds="product",
 )  # fmt: skip
 affine = Operation(  # a whole layer of weighted sums, one for each row of the weights
-    "affine", None, _affine,
-    lambda grad, out, x, weight, bias: grad @ weight,
+    "affine", None, kernels.affine,
+    lambda grad, out, x, weight, bias: matmul(grad, weight) if grad.ndim > 2 else grad @ weight,
     lambda grad, out, x, weight, bias: _as_rows(grad).mT @ _as_rows(x),
     lambda grad, out, x, weight, bias: grad,
     kind=Kind.GENERAL, formula="{0:product} @ {1:atom}ᵀ + {2:product}", binds="sum",

@@ -5,22 +5,21 @@ from typing import Any
 import numpy as np
 
 from .checks import QUIET
+from .kernels import add_up, below_largest, without_half_precision
 from .linear import (
-    Axes,
-    add_up,
     cast,
     concatenate,
     count,
     index,
+    linear_operation,
     reshape,
     shared_among,
     stack,
     total,
     transpose,
     with_axes_kept,
-    without_half_precision,
 )
-from .operation import Function, Kind, Operand, Operation, Variadic
+from .operation import Axes, Function, Kind, Operand, Operation, Variadic
 from .pointwise import equal, exp
 
 
@@ -105,12 +104,8 @@ def _variance_rule(grad: Operand, out: Operand, x: Operand, axes: Axes, keepdims
 
 _NEEDS_NUMBERS = "it needs more numbers than ddof, with squares that fit in a float"
 
-centre: Operation = Operation(
-    "centre",
-    None,
-    without_half_precision(_centre),
-    lambda grad, out, x, axes: centre(grad, axes),
-    kind=Kind.LINEAR,
+centre: Operation = linear_operation(
+    "centre", without_half_precision(_centre), lambda grad, out, x, axes: centre(grad, axes)
 )
 variance = _general("var", _variance, _variance_rule, _NEEDS_NUMBERS)
 deviation = _general(
@@ -124,22 +119,14 @@ deviation = _general(
 # The softmax family. Each first subtracts the largest score, which changes nothing but keeps exp in range.
 
 
-def _shifted(x: Any, axes: Axes) -> Any:
-    if axes == (x.ndim - 1,) and 0 < x.shape[-1] <= 32 and x.shape[-1] ** 2 <= x.size:
-        if x.ndim != 2:
-            return _shifted(x.reshape(-1, x.shape[-1]), (1,)).reshape(x.shape)
-        return x - np.maximum.reduce(x.T.copy())[:, None]  # NumPy is slow along many short rows
-    return x - np.maximum.reduce(x, axes, keepdims=True, initial=-np.inf)
-
-
 def _softmax(x: Any, axes: Axes) -> Any:
-    weights = np.exp(_shifted(x, axes))
+    weights = np.exp(below_largest(x, axes))
     weights /= add_up(weights, axes, True)
     return weights
 
 
 def _log_softmax(x: Any, axes: Axes) -> Any:
-    shifted = _shifted(x, axes)
+    shifted = below_largest(x, axes)
     shifted -= np.log(add_up(np.exp(shifted), axes, True))
     return shifted
 

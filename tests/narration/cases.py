@@ -7,7 +7,7 @@ from micrograd_plus import Tensor, Value
 from micrograd_plus.engine.support.operands import as_recorded
 from micrograd_plus.rules import OPERATIONS, Kind, linear, losses, products, reductions
 
-NUMBERS = [(0.7, -1.3, 2.1), (-0.6, 2.0, 3.0), (1.5, 0.4, 0.9), (-2.0, -3.0, -0.5)]
+NUMBERS = [(0.7, -1.3, 2.1), (-0.6, 2.0, 3.0), (1.5, 0.4, 0.9), (-2.0, -3.0, -0.5), (2.5, 1.0, 0.3)]
 POINTWISE = [
     name
     for name, operation in OPERATIONS.items()

@@ -1,5 +1,6 @@
 """Reads printed maths as a person would, with NumPy and none of the library's own code."""
 
+import math
 import re
 import unicodedata
 
@@ -26,14 +27,18 @@ def _sigmoid(x):
     return 1 / (1 + np.exp(-x))
 
 
+_erf = np.vectorize(math.erf)
+
 FUNCTIONS = {
     "cumsum": np.cumsum,
-    **{
-        name: getattr(np, name)
-        for name in ("exp", "log", "sqrt", "sin", "cos", "tanh", "sign", "clip", "where")
-    },
+    "clip": np.clip,
+    "where": np.where,
     **{name: getattr(np, name) for name in ("sum", "mean", "prod", "var", "std", "reshape", "transpose")},
     **{name: getattr(np, name) for name in ("stack", "concatenate", "pad", "outer", "inf")},
+    **{name: each for name, each in vars(np).items() if isinstance(each, np.ufunc)},
+    "π": np.pi,
+    "erf": _erf,
+    "gelu": lambda x: x * (1 + _erf(x / 2**0.5)) / 2,
     "at": np.s_,
     "T": lambda x: np.swapaxes(x, -1, -2),
     "max": _extreme(np.maximum),

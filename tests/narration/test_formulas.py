@@ -13,6 +13,7 @@ from micrograd_plus.narration.steps import joined
 from micrograd_plus.rules import OPERATIONS
 from tests.narration.cases import NUMBERS, ON_ARRAYS, ON_VALUES, POINTWISE, array
 from tests.narration.reader import read, sides
+from tests.rules.oracle import INTO_DOMAIN
 
 HELPERS = re.compile(
     "lift_zero|beats|greater|at_least|equal[(]|centre|scatter|affine|weighted_sum|as_recorded|hold"
@@ -73,6 +74,7 @@ def test_pointwise_operations_on_values_and_constants(name):
 @pytest.mark.parametrize("name", POINTWISE)
 def test_pointwise_operations_on_arrays_that_broadcast(name):
     arguments = [array(2, 3, label="a", low=0.1), array(3, label="b"), array(2, 1, label="c")]
+    arguments[0].data = INTO_DOMAIN.get(name, abs)(arguments[0].data)
     check_every_formula(OPERATIONS[name](*arguments[: len(OPERATIONS[name].rules)]))
 
 

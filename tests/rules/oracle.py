@@ -22,6 +22,24 @@ POINTWISE = {
     "sigmoid": lambda x: 1 / (1 + mpmath.exp(-x)),
     "softplus": lambda x: mpmath.log(1 + mpmath.exp(x)),
     "binary_cross_entropy": lambda z, t: mpmath.log(1 + mpmath.exp(z)) - t * z,
+    "tan": mpmath.tan,
+    "arcsin": mpmath.asin,
+    "arccos": mpmath.acos,
+    "arctan": mpmath.atan,
+    "arctan2": mpmath.atan2,
+    "hypot": mpmath.hypot,
+    "sinh": mpmath.sinh,
+    "cosh": mpmath.cosh,
+    "arcsinh": mpmath.asinh,
+    "arccosh": mpmath.acosh,
+    "arctanh": mpmath.atanh,
+    "log10": mpmath.log10,
+    "log1p": mpmath.log1p,
+    "expm1": mpmath.expm1,
+    "erf": mpmath.erf,
+    "log2": lambda x: mpmath.log(x, 2),
+    "logaddexp": lambda a, b: mpmath.log(mpmath.exp(a) + mpmath.exp(b)),
+    "gelu": lambda x: x * mpmath.ncdf(x),
     "relu": lambda x: max(x, 0),
     "leaky_relu": lambda x, slope: x if x > 0 else slope * x,
     "abs": abs,
@@ -39,7 +57,12 @@ POINTWISE = {
     "identity": lambda x: x,
     "lift_zero": lambda x, factor: x,
 }
-NEEDS_POSITIVE_FIRST = {"log", "sqrt", "power"}
+# These bring a first argument from −2 to 2 into the function's domain.
+INTO_DOMAIN = {
+    **dict.fromkeys(["log", "log2", "log10", "sqrt", "power"], abs),
+    **dict.fromkeys(["arcsin", "arccos", "arctanh", "log1p", "tan"], lambda x: x / 4),
+    "arccosh": lambda x: abs(x) + 1,
+}
 
 
 def elementwise(function):

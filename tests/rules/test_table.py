@@ -47,7 +47,7 @@ def _(draw, name):
     drawn = draw(
         shapes.mutually_broadcastable_shapes(num_shapes=len(operation.rules), min_side=0, max_dims=3)
     )
-    prepare = abs if name in oracle.NEEDS_POSITIVE_FIRST else lambda x: x
+    prepare = oracle.INTO_DOMAIN.get(name, lambda x: x)
     return (
         lambda x, *rest: 1.0 * operation(prepare(x), *rest),
         lambda x, *rest: elementwise(oracle.POINTWISE[name])(prepare(x), *rest),
@@ -319,8 +319,8 @@ def test_float32_stays_float32(name, data):
 def test_on_floats_to_third_order(name, seed):
     operation, textbook = OPERATIONS[name], elementwise(oracle.POINTWISE[name])
     numbers = [float(x) for x in away_from_kinks(np.random.default_rng(seed), [()] * len(operation.rules))]
-    if name in oracle.NEEDS_POSITIVE_FIRST:
-        numbers[0] = abs(numbers[0])
+    if name in oracle.INTO_DOMAIN:
+        numbers[0] = oracle.INTO_DOMAIN[name](numbers[0])
     units = np.eye(len(numbers))
 
     leaves = [mp.Value(number) for number in numbers]

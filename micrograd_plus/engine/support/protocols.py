@@ -12,11 +12,12 @@ from ..backward import ordered
 from . import pickling
 from .convert import as_flag
 from .in_place import in_place
+from .methods import MoreMethods
 from .mode import recording, switched, tracer
 from .origin import VIEWS, Origin, is_view_of_leaf, lasting_origin
 
 
-class NodeProtocols(Recorder):
+class NodeProtocols(MoreMethods, Recorder):
     __slots__ = ()
 
     grad: Any

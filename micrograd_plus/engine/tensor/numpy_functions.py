@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import DataTypeError, ShapeError
-from ...rules import linear, pointwise, products
+from ...rules import elementary, linear, pointwise, products
 from .. import functions
 from ..support import numpy_protocol
 from ..support.convert import Axis, holds_nodes, whole_number
@@ -33,11 +33,18 @@ numpy_protocol.RECORDING_UFUNCS |= {
     np.maximum: pointwise.maximum,
     np.minimum: pointwise.minimum,
     np.matmul: products.matmul,
+    **{getattr(np, row.name): row for row in elementary.IN_NUMPY},
 }
 
 numpy_protocol.OTHER_UFUNCS |= {
     np.positive: lambda t, x: x,
     np.square: lambda t, x: x**2,
+    np.exp2: lambda t, x: 2.0**x,
+    np.float_power: lambda t, x, n: x**n,
+    np.deg2rad: lambda t, x: x * (np.pi / 180),
+    np.radians: lambda t, x: x * (np.pi / 180),
+    np.rad2deg: lambda t, x: x * (180 / np.pi),
+    np.degrees: lambda t, x: x * (180 / np.pi),
     np.reciprocal: lambda t, x: 1 / x,
     np.greater: lambda t, a, b: t.compare(pointwise.greater, a, b),
     np.less: lambda t, a, b: t.compare(pointwise.greater, b, a),

@@ -15,6 +15,7 @@ from micrograd_plus.rules import OPERATIONS, Variadic
 
 SCALAR_OPERATIONS = [name for name, operation in OPERATIONS.items() if operation.on_floats]
 START = (1.0, 1.25, 2.0)
+OTHER_STARTS = {"arcsin": [0.25], "arccos": [0.25], "arctanh": [0.25], "arccosh": [2.0]}
 # Ordinary numbers, kinks and ties, the outside of domains, and sizes that overflow.
 POINTS = [(0.5, -1.5, 3), (-1, 2, 2.5), (0, 0, 1), (1, 1, 1), (2.75, 0.25, 0.5), (800, 400, -3), (-800, 0, 0)]
 
@@ -53,7 +54,7 @@ def texts_drawn(explanation):
 
 @pytest.mark.parametrize("name", SCALAR_OPERATIONS)
 def test_every_number_equals_pythons(player, name):
-    player.open(graph_of(name, START), "tab=sliders")
+    player.open(graph_of(name, OTHER_STARTS.get(name, START)), "tab=sliders")
     compared = 0
     for point, seen in zip(POINTS, player.page.evaluate(_TRY_POINTS, POINTS)):
         try:

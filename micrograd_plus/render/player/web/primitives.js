@@ -8,6 +8,16 @@ function weightedSum(...operands) {
   return sum;
 }
 
+function erf(x) {
+  if (Math.abs(x) > 6) return Math.sign(x);
+  let sum = 0;
+  for (let term = x, n = 3; Math.abs(term) > 1e-17 * Math.abs(sum); n += 2) {
+    sum += term;
+    term *= (2 * x * x) / n;
+  }
+  return (2 / Math.sqrt(Math.PI)) * Math.exp(-x * x) * sum;
+}
+
 const PRIMITIVES = {
   add: (a, b) => a + b,
   subtract: (a, b) => a - b,
@@ -22,6 +32,24 @@ const PRIMITIVES = {
   sin: Math.sin,
   cos: Math.cos,
   tanh: Math.tanh,
+  tan: Math.tan,
+  arcsin: Math.asin,
+  arccos: Math.acos,
+  arctan: Math.atan,
+  arctan2: Math.atan2,
+  hypot: Math.hypot,
+  sinh: Math.sinh,
+  cosh: Math.cosh,
+  arcsinh: Math.asinh,
+  arccosh: Math.acosh,
+  arctanh: Math.atanh,
+  log2: Math.log2,
+  log10: Math.log10,
+  log1p: Math.log1p,
+  expm1: Math.expm1,
+  logaddexp: (a, b) => Math.max(a, b) + Math.log1p(Math.exp(-Math.abs(a - b))),
+  erf: erf,
+  gelu: (x) => ((1 + erf(x / Math.SQRT2)) / 2) * x,
   sigmoid: (x) => (x > -700 ? 1 / (1 + Math.exp(-x)) : Math.exp(x)),
   softplus: (x) => Math.max(x, 0) + Math.log1p(Math.exp(-Math.abs(x))),
   relu: (x) => (x <= 0 ? 0 : x),
