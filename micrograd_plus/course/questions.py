@@ -1,27 +1,35 @@
 """Predictions and exercises in a terminal."""
 
 import ast
+import code
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import click
 
+from ..files import write_file
 from ..narration.quiz import read_number
 from .blocks import Prediction, Task
-from .exercises import BLANK, Verdict
+from .bookmark import Bookmark
+from .exercises import BLANK, Namespace, Verdict
 from .screen import Screen
 
 _LETTERS = "abcdefgh"
 _HOW_TO_TYPE = "Type a number such as 3, -0.5 or 1/4, with a point for decimals."
+_AT_THE_PROMPT = "Type a number or some Python. Or: h hint, s solution, python, skip, q quit."
 _AS_PYTHON = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "^": "**"})
 
 
-def ask_prediction(screen: Screen, prediction: Prediction) -> None:
+def ask_prediction(screen: Screen, prediction: Prediction, bookmark: Bookmark) -> None:
     is_yes_or_no = prediction.choices == ["yes", "no"]
     options = dict(zip("yn" if is_yes_or_no else _LETTERS, prediction.choices))
     listed = "".join(f"- **{letter}**: {choice}\n" for letter, choice in options.items())
     screen.prose(f"> **Predict.** {prediction.question}\n\n{listed}")
-    while screen.is_attended and (typed := screen.line("\nYour guess (Enter to pass, q to quit): ")):
+    while screen.is_attended:
+        typed = _line(screen, "Your guess (s shows the answer, q quits): ", bookmark[prediction.question])
+        if typed.lower() == "s":
+            break
         if options:
             named = {choice.lower(): choice for choice in prediction.choices}
             guess: float | str | None = (named | options).get(typed.lower().strip("(). "))
@@ -30,6 +38,7 @@ def ask_prediction(screen: Screen, prediction: Prediction) -> None:
         if guess is None:
             screen.note(f"Type one of these letters: {', '.join(options)}." if options else _HOW_TO_TYPE)
             continue
+        bookmark[prediction.question] = typed
         is_right = prediction.accepts(guess)
         screen.note("Right." if is_right else "Not this time.", "bold green" if is_right else "bold yellow")
         if not is_right and (reason := prediction.reason_for(guess)):
@@ -38,7 +47,7 @@ def ask_prediction(screen: Screen, prediction: Prediction) -> None:
     screen.prose(prediction.reveal)
 
 
-def work_on(screen: Screen, task: Task, folder: Path) -> None:
+def work_on(screen: Screen, task: Task, folder: Path, bookmark: Bookmark) -> None:
     screen.code(task.exercise.starter)
     if task.exercise.is_filled_in:
         if not _report(screen, task, task.exercise.attempt(task.exercise.starter, task.namespace)):
@@ -46,29 +55,59 @@ def work_on(screen: Screen, task: Task, folder: Path) -> None:
     elif not task.exercise.can_be_typed:
         _work_in_file(screen, task, folder / f"exercise_{task.exercise.key.replace('.', '_')}.py")
     elif screen.is_attended:
-        _work_at_prompt(screen, task)
+        _work_at_prompt(screen, task, bookmark)
     else:
         screen.note("Run this lesson in a terminal, with its pauses, to answer and be checked.", "dim")
 
 
-def _work_at_prompt(screen: Screen, task: Task) -> None:
-    screen.note("Type a number or some Python. Or: h hint, s solution, Enter skip, q quit.", "cyan")
+def try_python(screen: Screen, namespace: Namespace) -> None:
+    screen.note("Try any Python, with the lesson's variables. To return to the lesson, type: back", "cyan")
+    with suppress(SystemExit):
+        _Python(dict(namespace)).interact(banner="", exitmsg="")  # a copy, so that the lesson keeps its names
+    screen.note("")
+
+
+class _Python(code.InteractiveConsole):
+    def raw_input(self, prompt: str = "") -> str:
+        with suppress(ImportError):
+            import readline  # noqa: F401  (for the arrow keys)
+        line = input(prompt)
+        if line in ("back", "exit", "exit()", "quit", "quit()"):  # the real exit() would close the keyboard
+            raise EOFError
+        return line
+
+
+def _line(screen: Screen, prompt: str, earlier: str) -> str:
+    """Enter alone keeps what was typed before. It never gives up, since it is also the key that goes on."""
+    if earlier:
+        screen.note(f"Enter keeps your earlier answer: {earlier}", "dim")
+    return screen.line("\n" * (not earlier) + prompt) or earlier
+
+
+def _work_at_prompt(screen: Screen, task: Task, bookmark: Bookmark) -> None:
+    screen.note(_AT_THE_PROMPT, "cyan")
     while True:
         lines = []
         for name in task.exercise.names:
-            typed = _typed_answer(screen, task, name)
+            key = f"exercise {task.exercise.key}, {name}"
+            typed = _typed_answer(screen, task, name, bookmark[key])
             if typed is None:
                 return
+            bookmark[key] = typed
             lines.append(f"{name} = {typed}")
         if _report(screen, task, task.exercise.attempt("\n".join(lines), task.namespace)):
             return
 
 
-def _typed_answer(screen: Screen, task: Task, name: str) -> str | None:
+def _typed_answer(screen: Screen, task: Task, name: str, earlier: str) -> str | None:
     """One answer as Python, or None if the learner moves on."""
-    while typed := re.sub(rf"^{name}\s*=\s*", "", screen.line(f"\n{name} = ")):
+    while (typed := re.sub(rf"^{name}\s*=\s*", "", _line(screen, f"{name} = ", earlier))).lower() != "skip":
         number = read_number(typed)
-        if typed.lower() in ("h", "hint"):
+        if not typed:
+            screen.note(_AT_THE_PROMPT, "cyan")
+        elif typed.lower() == "python":
+            try_python(screen, task.namespace)
+        elif typed.lower() in ("h", "hint"):
             screen.prose(task.exercise.hint_text)
         elif typed.lower() in ("s", "solution"):
             screen.prose(task.exercise.worked)
@@ -89,7 +128,7 @@ def _work_in_file(screen: Screen, task: Task, path: Path) -> None:
     exercise = task.exercise
     if not path.exists():  # a learner's work is never written over
         heading = f"# Exercise {exercise.key}. The lesson's variables and imports can be used here."
-        path.write_text(f"{heading}\n\n{exercise.starter}\n", encoding="utf-8")
+        write_file(path, f"{heading}\n\n{exercise.starter}\n".encode())
     screen.path(path, "Write your answer in ")
     screen.note("Open it in any editor, and save it. If a check never ends, Ctrl-C stops it.", "dim")
 
@@ -102,11 +141,13 @@ def _work_in_file(screen: Screen, task: Task, path: Path) -> None:
     if (earlier := verdict()) is not BLANK and _report(screen, task, earlier):
         return
     while screen.is_attended:
-        key = screen.key("check the file", e="edit it", h="hint", s="solution", x="skip")
+        key = screen.key("check the file", e="edit it", h="hint", s="solution", p="Python", x="skip")
         if key == "x":
             return
         if key == "h":
             screen.prose(exercise.hint_text)
+        elif key == "p":
+            try_python(screen, task.namespace)
         elif key == "s":
             screen.prose(exercise.worked)
         elif (key != "e" or _edit(screen, path)) and _report(screen, task, verdict()):

@@ -75,8 +75,9 @@ class Screen:
         prompt = self._lines(Text("  ".join(labels), "cyan"))
         self._print(prompt)
         self.unread_lines = 0
-        while (key := read_key()) not in ("next", "quit", *choices):
-            pass
+        key = ""
+        while key not in ("next", "quit", *choices):
+            key = read_key().replace("back", "b")
         rub_out_line = (ControlType.CURSOR_UP, 1), (ControlType.ERASE_IN_LINE, 2)
         self.console.control(Control(*rub_out_line * len(prompt)))  # so that the page reads on
         if key == "quit":

@@ -5,6 +5,7 @@ import linecache
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
+from itertools import pairwise
 from pathlib import Path
 
 from .blocks import Block, Code, Output, Picture, Prose, Task
@@ -14,6 +15,13 @@ from .scripts import Cell, Lesson
 
 class Stage:
     mnist_folder: Path | None = None
+    way_to_mnist = (
+        "accept the download when the lesson offers it, or name a folder that holds MNIST's four files, with "
+        "`--mnist DIR` or the environment variable `MNIST_DIR`"
+    )
+
+    def enter(self, position: int, namespace: Namespace) -> None:
+        """The lesson has reached `lesson.cells[position]`, with these variables."""
 
     def present(self, block: Block) -> None:
         raise NotImplementedError
@@ -35,7 +43,8 @@ def run(lesson: Lesson, stage: Stage) -> Namespace:
     namespace: Namespace = {"__name__": lesson.name, "__file__": str(lesson.path)}
     exercises = exercises_of(lesson)
     with _on(stage):
-        for position, cell in enumerate(lesson.cells, 1):
+        for position, cell in enumerate(lesson.cells):
+            stage.enter(position, namespace)
             if cell.is_prose:
                 stage.present(Prose(cell.source, opens_step=True))
             elif cell.role == "exercise":
@@ -43,44 +52,60 @@ def run(lesson: Lesson, stage: Stage) -> Namespace:
             else:
                 if cell.role != "hidden":
                     stage.present(Code(cell.source))
-                _execute(cell, f"{lesson.path.name}, cell {position}", namespace)
+                _execute(cell, f"{lesson.path.name}, cell {position + 1}", namespace)
     return namespace
 
 
 def _execute(cell: Cell, name: str, namespace: Namespace) -> None:
-    # Tracebacks and inspect.getsource look here for the lines.
-    linecache.cache[name] = (len(cell.source), None, (cell.source + "\n").splitlines(keepends=True), name)
+    register_source(cell.source, name)
     exec(compile(cell.source, name, "exec"), namespace)
+
+
+def register_source(source: str, name: str) -> None:
+    """Put code that has no file where tracebacks, inspect.getsource and `watch` look for its lines."""
+    linecache.cache[name] = (len(source), None, (source + "\n").splitlines(keepends=True), name)
 
 
 @contextmanager
 def _on(stage: Stage) -> Iterator[None]:
     import matplotlib.pyplot as plt
 
-    token = running_on.set(stage)
+    token, backend = running_on.set(stage), plt.get_backend()
     try:
         plt.switch_backend("agg")  # pictures go to files, so no window may open
         with plt.rc_context():
             yield
     finally:
         running_on.reset(token)
+        plt.switch_backend(backend)
 
 
 class Transcript(Stage):
     """A whole run of a lesson with nobody watching: its blocks in order, and its variables."""
 
+    way_to_mnist = "take this lesson in a notebook or a terminal, where it offers the download"
+
     def __init__(self, lesson: Lesson, mnist_folder: Path | None = None) -> None:
         self.lesson = lesson
         self.mnist_folder = mnist_folder
         self.blocks: list[Block] = []
+        self._starts: list[int] = []  # of each cell's blocks
         self._printed = io.StringIO()
         with redirect_stdout(self._printed):
             self.namespace = run(lesson, self)
         self._keep_printed()
 
+    def enter(self, position: int, namespace: Namespace) -> None:
+        self._keep_printed()
+        self._starts.append(len(self.blocks))
+
     def present(self, block: Block) -> None:
         self._keep_printed()
         self.blocks.append(block)
+
+    @property
+    def blocks_by_cell(self) -> list[list[Block]]:
+        return [self.blocks[start:end] for start, end in pairwise([*self._starts, len(self.blocks)])]
 
     @property
     def main_picture(self) -> Picture:

@@ -1,3 +1,4 @@
+import base64
 import os
 import re
 import subprocess
@@ -6,10 +7,12 @@ import sys
 import pytest
 from click.testing import CliRunner
 
+import micrograd_plus as mp
 from micrograd_plus.cli import main
 from micrograd_plus.course.screen import Screen
 from micrograd_plus.course.scripts import Lesson, all_lessons, find
 from micrograd_plus.course.terminal import Terminal
+from micrograd_plus.course.viewing import inline_image
 
 pexpect = pytest.importorskip("pexpect")
 needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
@@ -19,7 +22,12 @@ class Learner:
     """Sits at a pseudo-terminal in which a lesson script is running."""
 
     def __init__(self, number, folder, *options, **variables):
-        arguments = [str(find(number).path), "--out", str(folder), *options]
+        arguments = [
+            str(find(number).path if isinstance(number, int) else number),
+            "--out",
+            str(folder),
+            *options,
+        ]
         environment = os.environ | {"TERM": "xterm", "NO_COLOR": "1", "PYTHONUTF8": "1"} | variables
         self.child = pexpect.spawn(
             sys.executable, arguments, env=environment, encoding="utf-8", timeout=60, dimensions=(100, 100)
@@ -81,7 +89,6 @@ def test_exercises_at_the_prompt_and_in_a_file(tmp_path):
     editor = program(tmp_path, "editor", """sed -i.bak 's/z = \\.\\.\\./z = bias/' "$1" """)
     learner = Learner(1, tmp_path, VISUAL=editor)
     learner.presses("x")
-    learner.presses("\r")
     learner.types("7 grams", at="q quit.")
     learner.sees("Type a bare number")
     learner.types("4\x1b[D2*", at="output = ")  # the left arrow, so this is 2*4
@@ -111,8 +118,7 @@ def test_ctrl_c_stops_an_endless_answer_and_not_the_lesson(tmp_path):
     answer.write_text("def neuron_gradients(w, x, b):\n    while True: print('again')\n")
     learner = Learner(3, tmp_path)
     learner.presses("x")
-    learner.presses("\r")
-    learner.types("", at="q quit.")
+    learner.types("skip", at="q quit.")
     learner.sees("again")
     learner.child.sendintr()
     learner.sees("You stopped your answer at line 2")
@@ -121,11 +127,86 @@ def test_ctrl_c_stops_an_endless_answer_and_not_the_lesson(tmp_path):
 
 
 @needs_pty
+def test_enter_gives_nothing_up_and_there_is_a_way_back(tmp_path):
+    learner = Learner(4, tmp_path)
+    learner.presses("\r")
+    assert re.search(r"b = a \+ x\S* +8\b.* a, x", learner.sees("[o] open the figure"))  # the graph, as text
+    learner.presses("p")
+    learner.types("b = b.data * 1000; b", at=">>> ")
+    learner.types("back", at="8000")
+    learner.presses("\r")
+    learner.types("", at="Your guess")
+    assert "The answer" not in learner.sees("Your guess")
+    learner.child.sendline("4")
+    learner.sees("Right.")
+    learner.presses("b")
+    assert "4. Forks" not in learner.sees("Two ways to the result")
+    learner.presses("\r")
+    learner.types("", at="earlier answer: 4")
+    learner.sees("Right.")
+    learner.presses("x")
+    assert learner.sees("Exercises").count("\n") < 5
+    learner.types("", at="q quit.")
+    learner.types("q", at="q quit.")
+    assert "4.2" not in learner.leaves()
+
+
+@needs_pty
+def test_the_place_and_each_field_of_an_answer_are_remembered(tmp_path):
+    script = tmp_path / "short.py"
+    text = find(19).path.read_text(encoding="utf-8")
+    opening, exercises = text.partition("# %% hidden")[0], text[text.index("# ## Exercises") :]
+    slow = "import time\nimport numpy as np\nimport micrograd_plus as mp\nfrom micrograd_plus.course import *"
+    script.write_text(
+        f"{opening}# %% hidden\n{slow}\nbegin()\ntime.sleep(1.5)\n\n# %% [markdown]\n{exercises}", "utf-8"
+    )
+
+    learner = Learner(script, tmp_path)
+    learner.sees("Working, 1 s")
+    learner.presses("\r")
+    learner.types("3", at="q quit.")
+    learner.types("5", at="reverse_passes = ")
+    learner.types("q", at="earlier answer: 3")
+    learner.leaves()
+
+    learner = Learner(script, tmp_path)
+    learner.presses("\r", at="continue there")
+    assert find(19).question not in learner.sees("earlier answer: 3")
+    learner.child.sendline("")
+    learner.types("500", at="earlier answer: 5")
+    learner.sees("Right.")
+    learner.child.close()
+
+
+@needs_pty
+def test_a_viewer_that_fails_is_one_line(tmp_path):
+    for viewer in "xdg-open", "open":
+        program(tmp_path, viewer, "echo 'www-browser: not found' >&2; exit 3")
+    learner = Learner(4, tmp_path, PATH=f"{tmp_path}:{os.environ['PATH']}")
+    learner.presses("\r")
+    learner.presses("o", at="[o] open the figure")
+    assert "www-browser" not in learner.sees("No viewer opened")
+    learner.child.close()
+
+
+@pytest.mark.parametrize(
+    ("variables", "pattern"),
+    [({"TERM": "xterm-kitty"}, "\x1b_G[^;]*;(.*?)\x1b"), ({"LC_TERMINAL": "iTerm2"}, "\x1b]1337;.*?:(.*)\a"),
+     ({"TERM": "tmux-256color", "LC_TERMINAL": "iTerm2"}, None), ({}, None)],
+)  # fmt: skip
+def test_a_picture_is_drawn_only_in_a_terminal_that_can(monkeypatch, variables, pattern):
+    png = mp.draw(mp.Value(2) * 3).pipe(format="png")
+    monkeypatch.setattr(os, "environ", variables)
+    codes = inline_image(png, 80)
+    assert base64.b64decode("".join(re.findall(pattern, codes))) == png if pattern else codes == ""
+
+
+@needs_pty
 def test_a_quiz_and_ctrl_c(tmp_path):
     learner = Learner(3, tmp_path)
-    prompts = {"[q] quit": "\r", "Your guess": "\n", "a: all": "a", "  > ": None}
+    prompts = {"[q] quit": "\r", "Your guess": "s\n", "a: all": "a", "  > ": None}
     while (reply := list(prompts.values())[learner.child.expect_exact(list(prompts))]) is not None:
-        if reply != "\n":
+        if reply != "s\n":
             learner.child.waitnoecho()
         learner.child.send(reply)
     learner.child.sendline("-2")
