@@ -1,5 +1,6 @@
 """The course's commands. Each imports the course only when it runs, so that `--help` is quick."""
 
+from contextlib import nullcontext, suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -58,18 +59,46 @@ def lesson(name: str, no_pause: bool, out: Path, mnist: Path | None) -> None:
 @click.command(epilog="For example: micrograd-plus book my-book --lesson 1 --lesson 2")
 @click.argument("folder", metavar="DIR", type=Destination(file_okay=False))
 @click.option(
-    "--lesson", "numbers", type=int, multiple=True, metavar="N", help="Only lesson N; may be repeated."
+    "--lesson",
+    "numbers",
+    type=int,
+    multiple=True,
+    metavar="N",
+    help="Build only lesson N, and keep any others in DIR. May be repeated.",
 )
+@click.option(
+    "--offline",
+    is_flag=True,
+    help="Bundle Python and the editor, so that code runs with no network. Needs npm.",
+)
+@click.option("--serve", is_flag=True, help="Serve the book on this computer, building it if DIR has none.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="For --serve.")
 @_mnist
-def book(folder: Path, numbers: tuple[int, ...], mnist: Path | None) -> None:
-    """Build the course as a website in DIR that works offline."""
-    from ..course.book import Book
+def book(
+    folder: Path, numbers: tuple[int, ...], offline: bool, serve: bool, port: int, mnist: Path | None
+) -> None:
+    """Build the course as a website in DIR, where its code runs in the reader's browser."""
+    from ..course.book import Book, runtime
+    from ..course.book.server import server_for
     from ..course.scripts import all_lessons, find
     from ..course.stage import Transcript
 
-    site = Book(folder, [find(number) for number in sorted(set(numbers))] or all_lessons())
-    site.write_front()
-    for each in site.lessons:
-        click.echo(f"{each.number:2}  {each.title}")
-        site.write_lesson(Transcript(each, mnist))
-    click.echo(f"Open {folder / 'index.html'}")
+    lessons = [find(number) for number in sorted(set(numbers))]
+    if not lessons and not (serve and (folder / "book.js").exists()):
+        lessons = all_lessons()
+    # Whatever can fail does so before the lessons are run.
+    with server_for(folder, port) if serve else nullcontext() as server:
+        if offline:
+            click.echo("Bundling Python and the editor.")
+            runtime.bundle(folder)
+        site = Book(folder, lessons)
+        site.write_front()
+        for each in site.to_write:
+            click.echo(f"{each.number:2}  {each.title}")
+            site.write_lesson(Transcript(each, mnist))
+        if not server:
+            click.echo(f"Open {folder / 'index.html'}")
+            return
+        click.echo(f"Open http://127.0.0.1:{server.server_port}/ in your browser. Ctrl-C stops serving it.")
+        with suppress(KeyboardInterrupt):
+            server.serve_forever()

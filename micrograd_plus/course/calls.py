@@ -14,15 +14,17 @@ from ..engine import Tensor, Value
 from ..errors import ArgumentError
 from .blocks import PLOT_STYLE, Picture, Prediction, Prose, Walkthrough, number_text
 from .exercises import BLANK, Exercise, exercises_of
-from .notebook import Notebook
+from .notebook import notebook_stage
 from .scripts import find
 from .stage import Stage, running_on
 
 
 def begin() -> None:
     """Start a lesson. Under `python lessons/NN_name.py` this hands the script to `micrograd-plus lesson`."""
-    script = inspect.stack(0)[1].frame.f_globals
-    if script["__name__"] == "__main__" and "get_ipython" not in script:
+    caller = inspect.stack(0)[1].frame
+    script = caller.f_globals
+    # A prompt and a notebook are called __main__ too, but the code that they run is no file's.
+    if script.get("__name__") == "__main__" and script.get("__file__") == caller.f_code.co_filename:
         sys.argv[1:1] = ["lesson", script["__file__"]]
         runpy.run_module("micrograd_plus", run_name="__main__")  # exits when the lesson is over
 
@@ -33,7 +35,7 @@ def begin() -> None:
 
 def say(markdown: str) -> None:
     """Show prose that holds numbers from this run."""
-    _stage().present(Prose(markdown))
+    current_stage().present(Prose(markdown))
 
 
 def table(headings: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
@@ -49,19 +51,19 @@ def show(thing: Any, caption: str, main: bool = False, tab: str = "") -> None:
     The one picture with `main` stands for the lesson in the contents. In the book, a player opens on `tab`.
     """
     if hasattr(thing, "steps"):
-        _stage().present(Walkthrough(thing, caption, is_quiz=False, tab=tab))
+        current_stage().present(Walkthrough(thing, caption, is_quiz=False, tab=tab))
         return
     if not hasattr(thing, "pipe"):
         import matplotlib.pyplot as plt
 
         thing = np.ravel(thing)[0].figure  # a figure, one Axes or an array of them
         plt.close(thing)  # or a notebook would show it a second time
-    _stage().present(Picture(thing, caption, main))
+    current_stage().present(Picture(thing, caption, main))
 
 
 def quiz(explanation: Any, caption: str) -> None:
     """Go through the steps from `mp.explain`, asking the learner for each number."""
-    _stage().present(Walkthrough(explanation, caption, is_quiz=True))
+    current_stage().present(Walkthrough(explanation, caption, is_quiz=True))
 
 
 def predict(
@@ -91,7 +93,7 @@ def predict(
     for guess in reasons:
         if prediction.accepts(guess) or (guess not in choices if choices else isinstance(guess, str)):
             raise ArgumentError(f"The mistake {guess!r} is the right answer, or cannot be guessed.")
-    _stage().present(prediction)
+    current_stage().present(prediction)
 
 
 def check(key: str, /, **answers: Any) -> None:
@@ -122,19 +124,21 @@ def mnist(folder: str | os.PathLike[str] | None = None) -> Any:
     """
     from ..datasets import load_mnist
 
-    if folder := folder or _stage().mnist_folder:
+    if folder := folder or current_stage().mnist_folder:
         return load_mnist(folder)
-    if _stage().agrees("Use real handwriting (MNIST)? The first time, this downloads 11 MB."):
+    if current_stage().agrees("Use real handwriting (MNIST)? The first time, this downloads 11 MB."):
         return load_mnist(download=True)
     return None
 
 
-def _stage() -> Stage:
+def current_stage() -> Stage:
     if stage := running_on.get():
         return stage
-    if "IPython" not in sys.modules:
-        raise ArgumentError("This call belongs in a notebook, or in a lesson after its `begin()`.")
-    return Notebook()
+    if stage := notebook_stage():
+        return stage
+    from .terminal import Prompt
+
+    return Prompt.shared()
 
 
 def _exercise(key: str) -> Exercise:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .calls import mnist, say
+from .calls import current_stage, mnist, say
 
 Examples = tuple[NDArray[Any], NDArray[Any]]
 
@@ -45,8 +45,7 @@ def load_digits() -> Digits:
     say(
         "**These digits are not handwriting.** A program drew them a moment ago, by bending and tilting a "
         "few pen strokes at random. Every accuracy below is for these drawings, and is not an accuracy on "
-        "MNIST. For the real thing, accept the download when the lesson offers it, or name a folder that "
-        "holds MNIST's four files, with `--mnist DIR` or the environment variable `MNIST_DIR`."
+        f"MNIST. For the real thing, {current_stage().way_to_mnist}."
     )
     return Digits(draw_digits(6000, seed=0), draw_digits(2000, seed=1), is_mnist=False)
 

@@ -3,6 +3,7 @@
 from itertools import groupby
 from pathlib import Path
 
+from ..files import write_file
 from .scripts import Lesson, all_lessons
 from .stage import Transcript
 
@@ -14,7 +15,7 @@ question, takes 10 to 15 minutes, and ends with exercises that check your answer
 
 ```sh
 micrograd-plus lesson 1      # in the terminal
-micrograd-plus book my-book  # as an offline website, with a notebook for each lesson
+micrograd-plus book my-book  # as a website, where the code runs in your browser
 ```
 
 The keys, the notebooks and how to write a lesson are in [docs/course.md](../docs/course.md).
@@ -24,10 +25,9 @@ The keys, the notebooks and how to write a lesson are in [docs/course.md](../doc
 def write_index(repository: Path, mnist_folder: Path | None = None) -> None:
     """Run every lesson, save its main figure in figures/lessons/, and write lessons/README.md."""
     figures = repository / "figures" / "lessons"
-    figures.mkdir(parents=True, exist_ok=True)
     for lesson in all_lessons():
-        (figures / f"{lesson.name}.png").write_bytes(Transcript(lesson, mnist_folder).main_picture.image())
-    (repository / "lessons" / "README.md").write_text(index_text(all_lessons()), encoding="utf-8")
+        write_file(figures / f"{lesson.name}.png", Transcript(lesson, mnist_folder).main_picture.image())
+    write_file(repository / "lessons" / "README.md", index_text(all_lessons()).encode())
 
 
 def index_text(lessons: list[Lesson]) -> str:

@@ -1,13 +1,31 @@
-"""Lessons in Jupyter: the stage that a notebook's cells present on, and the .ipynb file itself."""
+"""Lessons in Jupyter, Colab and marimo: the stage that their cells present on, and the .ipynb file."""
 
 import json
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
+from .. import __version__
 from .blocks import Block, Picture, Prediction, Prose, Walkthrough
 from .scripts import Cell, Lesson
 from .stage import Stage, is_yes
+
+WHEEL = f"micrograd_plus-{__version__}-py3-none-any.whl"  # the book has one
+
+# The book's Notebook link puts its own address in place of the "..".
+_INSTALL = f"""\
+# This installs micrograd_plus from the book, unless you have it already. If the book is out of reach, as your
+# own disk is from Colab, first upload the .whl file from the book's folder, beside this notebook.
+import importlib.util
+import os
+
+book = ".."
+wheel = "{WHEEL}"
+if not importlib.util.find_spec("micrograd_plus"):
+    source = wheel if os.path.exists(wheel) else f"{{book}}/{{wheel}}"
+    %pip install --quiet "{{source}}"\
+"""
 
 
 class Notebook(Stage):
@@ -18,13 +36,13 @@ class Notebook(Stage):
     def present(self, block: Block) -> None:
         match block:
             case Prose(markdown):
-                _display({"text/markdown": markdown})
+                self.display({"text/markdown": markdown})
             case Picture(drawing, caption):
-                _display(drawing if block.is_graph else {"image/png": block.image()})
+                self.display(drawing if block.is_graph else {"image/png": block.image()})
                 self.present(Prose(caption))
             case Walkthrough(explanation, caption, is_quiz):
                 self.present(Prose(caption + " Turn on **Quiz** in the player." * is_quiz))
-                _display(explanation)
+                self.display(explanation)
             case Prediction(question, choices=choices):
                 options = "".join(f"- {choice}\n" for choice in choices)
                 reveal = (
@@ -38,24 +56,57 @@ class Notebook(Stage):
         except NotImplementedError:  # the notebook is being run by a program, with no keyboard
             return False
 
+    def display(self, thing: Any) -> None:
+        """Show an object, or a dict of its content by media type."""
+        from IPython.display import display
 
-def _display(thing: Any) -> None:
-    from IPython.display import display
+        display(thing, raw=isinstance(thing, dict))
 
-    display(thing, raw=isinstance(thing, dict))
+
+class Marimo(Notebook):
+    def display(self, thing: Any) -> None:
+        marimo = sys.modules["marimo"]
+        match thing:
+            case {"text/markdown": markdown}:
+                thing = marimo.md(markdown.replace("<details>", "<details markdown>"))
+            case {"image/png": image}:
+                thing = marimo.image(image)
+            case object(recording=_):
+                from ..render.player import page
+
+                thing = marimo.iframe(page(thing.recording), height="640px")
+            case _:
+                thing = marimo.Html(thing.html())
+        marimo.output.append(thing)
+
+
+def notebook_stage() -> Notebook | None:
+    """The stage of the notebook that is running this code, if one is."""
+    if "marimo" in sys.modules and sys.modules["marimo"].running_in_notebook():
+        return Marimo()
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return Notebook() if hasattr(shell, "kernel") else None
 
 
 def notebook_text(lesson: Lesson) -> str:
     """The lesson as an .ipynb file that has not been run, so that no prediction is given away."""
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    cells = [{"id": f"cell-{position}"} | _as_json(cell) for position, cell in enumerate(lesson.cells)]
-    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": kernel}, "cells": cells}
+    opening, *rest = lesson.cells
+    cells = [opening, Cell(_INSTALL, is_prose=False), *rest]
+    as_json = [{"id": f"cell-{position}"} | _as_json(cell) for position, cell in enumerate(cells)]
+    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {"kernelspec": kernel}, "cells": as_json}
     return json.dumps(notebook, indent=1, ensure_ascii=False)
 
 
 def _as_json(cell: Cell) -> dict[str, Any]:
     if cell.is_prose:
         return {"cell_type": "markdown", "metadata": {}, "source": cell.source}
-    metadata = {"jupyter": {"source_hidden": True}} if cell.role == "hidden" else {}
-    unrun: dict[str, Any] = {"execution_count": None, "outputs": []}
-    return {"cell_type": "code", "metadata": metadata, "source": cell.source} | unrun
+    code: dict[str, Any] = {"cell_type": "code", "execution_count": None, "outputs": []}
+    if cell.role != "hidden":
+        return code | {"metadata": {}, "source": cell.source}
+    # Jupyter and Colab each have their own way to fold a cell. Both leave its first line in sight.
+    folded = {"jupyter": {"source_hidden": True}, "cellView": "form"}
+    return code | {
+        "metadata": folded,
+        "source": f"# @title Run this cell. Its code may hold answers.\n{cell.source}",
+    }

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-import jupytext
-
 from ..errors import ArgumentError
 
 _PERCENT = {"extension": ".py", "format_name": "percent", "comment_magics": False}
@@ -32,6 +30,8 @@ def read_cells(path: Path) -> tuple[Cell, ...]:
 
 @cache
 def _parsed(script: str) -> tuple[Cell, ...]:
+    import jupytext  # slow to load, and a browser's Python has none
+
     cells = []
     for cell in jupytext.reads(_LINT_COMMENT.sub("", script), fmt=_PERCENT).cells:
         role, _, key = cell.metadata.get("title", "").partition(" ")
