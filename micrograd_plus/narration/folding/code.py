@@ -209,6 +209,19 @@ class CodeFolder:
         self._boxes += [Box("operation", [node], (node,)) for node in nodes if node.operation]
 
 
+def hide_inputs(partition: Partition) -> None:
+    """Put each input that only statements read into the first of them."""
+    users = partition.users()
+    hidden = {box for box in partition.boxes if box.is_leaf and all(user.span for user in users[box])}
+    for box in partition.boxes:
+        if box in hidden:
+            users[box][0].nodes += box.nodes
+    partition.boxes = [box for box in partition.boxes if box not in hidden]
+    partition.sources = {box: [s for s in partition.sources[box] if s not in hidden] for box in partition.boxes}
+    if hidden:
+        partition.notes.append("Inputs and weights have no boxes here; explain(...).outline() lists them.")
+
+
 def _owner(call: Span) -> int:
     return call.function.owner if call.function else 0
 

@@ -11,7 +11,7 @@ from ...watching.tree import Span
 from ..recording import Recording
 from . import batches, elision, titles
 from .caching import once_per_recording
-from .code import HOW_TO_WATCH, CodeFolder
+from .code import HOW_TO_WATCH, CodeFolder, hide_inputs
 from .matrices import spread_layers
 from .modules import by_module, calls_in
 from .neurons import Network
@@ -66,7 +66,7 @@ def has_gradients(recording: Recording) -> bool:
 
 def _shrinking(large: Budget, small: Budget) -> list[Budget]:
     """A program should lose as few of its statements as it can."""
-    return [Budget(columns, small.rows) for columns in range(large.columns, small.columns, -6)]
+    return [Budget(columns, small.rows) for columns in range(large.columns - 4, small.columns, -4)]
 
 
 class Folder:
@@ -160,12 +160,12 @@ class Folder:
             yield self._folded(coarsest, budget)[0]
 
     def _by_code(self, detail: str, unfolded: Budget, budgets: Sequence[Budget]) -> Iterator[View]:
-        span = self._span or self._recording.tree
-        for budget in dict.fromkeys([unfolded, *_shrinking(unfolded, budgets[0]), *budgets]):
-            folder = CodeFolder(
-                self._recording, span, self._turns, to_operations=detail != "code" or bool(self._span)
-            )
-            partition = folder.partition()
+        """The boxes of inputs go before any statement does, since the statements' code names them."""
+        span, to_operations = self._span or self._recording.tree, detail != "code" or bool(self._span)
+        for at, budget in enumerate([unfolded, unfolded, *_shrinking(unfolded, budgets[0]), *budgets]):
+            partition = CodeFolder(self._recording, span, self._turns, to_operations).partition()
+            if at:
+                hide_inputs(partition)
             elision.fold_sums(partition, self._is_wanted)
             elision.shorten(partition, budget, self._is_wanted)
             elision.narrow(partition, budget, self._is_wanted)

@@ -191,8 +191,7 @@ class Strip(Content):
     """An array in the least room: its gradient as one strip, and the largest of it."""
 
     def __init__(self, readings: Sequence[Reading]) -> None:
-        self.width = max(
-            110, *(text_width(self._line(reading), SMALL) for reading in readings[1:] or readings)
+        self.width = max(110, *(text_width(self._line(reading), SMALL) for reading in readings[1:] or readings)
         )
         self._map = HeatMap((np.size(readings[0].numbers) or 1,), self.width)
         self.height = self._map.height + _CELL

@@ -29,7 +29,8 @@ class Route(NamedTuple):
 class Layout:
     """`rows` wraps a long picture like lines of text."""
 
-    def __init__(self, slots: Slots, labels: dict[Link, Size], rows: int = 1) -> None:
+    def __init__(self, slots: Slots, labels: dict[Link, Size], rows: int = 1, spacing: float = 1) -> None:
+        self._spacing = spacing
         self._slots, self._labels = slots, labels
         count = max(slot.stage for slot in slots.all) + 1
         self._widths = [0.0] * count
@@ -68,7 +69,7 @@ class Layout:
                 continue
             heights = [*self._heights(link), self._slots.height_of(link.target, link)]
             for at, (before, after) in enumerate(pairwise(heights), start=stage):
-                gaps[at] = max(gaps[at], min(96, 22 + 0.3 * abs(after - before)))
+                gaps[at] = max(gaps[at], self._spacing * min(96, 22 + 0.3 * abs(after - before)))
         # An arrowhead takes some of the room at either end.
         return [0, *(gap + 8 + self._weights[stage] for stage, gap in enumerate(gaps) if stage)]
 

@@ -90,7 +90,7 @@ class Picture:
         if rows == self._rows:
             return
         self._rows = rows
-        self.layout = Layout(self._slots, self._labels, rows)
+        self.layout = Layout(self._slots, self._labels, rows, 0.5 if self.view.detail == "code" else 1)
         self.width, self.height = round(self.layout.width), round(self.layout.height)
         self._painted: dict[Hashable, Part] = {}
         weights = {link: self.numbers.weight(link) for link in self.view.links if link.weight is not None}
