@@ -17,6 +17,7 @@ from .check import check
 from .course import book, lesson, lessons
 from .explain import explain
 from .practice import homework, practice
+from .watch import watch
 
 
 class Failure(click.ClickException):
@@ -68,7 +69,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[explain, check, practice, homework, lessons, lesson, book],
+    commands=[explain, watch, check, practice, homework, lessons, lesson, book],
     epilog='To start: micrograd-plus lesson 1, or micrograd-plus explain "x^2" x=3',
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -51,7 +51,7 @@ def _among(names: list[str], array: Any, statements: list[Span], frames: list[Fr
     """If it was watched, the one that its statement mentions. If not, one that can hardly be chance."""
     for span in reversed(statements):
         assert span.statement
-        if mentioned := set(re.findall(r"\w+", span.statement.value)).intersection(names):
+        if mentioned := set(re.findall(r"(?<![\w.])\w+", span.statement.value)).intersection(names):
             return mentioned.pop() if len(mentioned) == 1 else ""
     if statements or len(names) > 1 or not array.size or array.min() == array.max():
         return ""

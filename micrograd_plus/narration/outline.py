@@ -11,13 +11,13 @@ from .folding.sources import common_path
 from .recording import Recording
 from .text import counted, number, printable, shape, size
 
-_WIDEST_CODE = 72
+_WIDEST_CODE = 62
 _MOST_INPUTS = 16
 _Row = tuple[str, ...]
 
 
 def outline(recording: Recording) -> str:
-    rows: list[_Row] = [("", "runs", "shape", "operations", "largest gradient")]
+    rows: list[_Row] = [("", "runs", "shape", "operations", "max |grad|")]
     rows += [("Given", "", "", "", ""), *_given(recording)]
     if program := list(_Program(recording).rows([recording.tree], 1)):
         rows += [("Computed", "", "", "", ""), *program]
@@ -25,6 +25,12 @@ def outline(recording: Recording) -> str:
     lines = [
         "  ".join([code.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip() for code, *rest in rows
     ]
+    if recording.reported:
+        first = max(recording.reported, key=lambda node: node.serial)
+        lines.append(
+            f"These are your engine's gradients. At {counted(len(recording.reported), 'node')}, first at "
+            f"{recording.name(first)}, the chain rule gives another from its local derivatives."
+        )
     return "\n".join(lines if recording.is_watched else [*lines, HOW_TO_WATCH])
 
 
@@ -86,8 +92,13 @@ class _Program:
         recording = self._recording
         text = printable("  " * depth + " ".join(code.split()), max(30, _WIDEST_CODE - 2 * depth))
         results = [] if runs[0].kind == "loop" else [outcome(recording, run) for run in runs]
+        how_often = f"×{repeats:,}"
+        if (
+            runs[0].kind == "loop" and repeats == 1
+        ):  # as of a training loop, whose other turns made other graphs
+            how_often = runs[-1].children[0].title
         operations = f"{max(map(recording.count_operations, runs)):,}"
-        return "  " * depth + text, f"×{repeats:,}", _shape(results), operations, _largest(recording, results)
+        return "  " * depth + text, how_often, _shape(results), operations, _largest(recording, results)
 
 
 def _key(span: Span) -> object:
@@ -110,5 +121,6 @@ def _shape(results: Sequence[Bundle]) -> str:
 
 
 def _largest(recording: Recording, results: Iterable[Bundle]) -> str:
-    sizes = [size(recording.shown_gradient(node)) for bundle in results for node in bundle.members]
-    return number(max(sizes)) if sizes else ""
+    nodes = [node for bundle in results for node in bundle.members]
+    sizes = [size(recording.shown_gradient(node)) for node in nodes if not recording.is_constant(node)]
+    return number(max(sizes)) if sizes else "constant" * bool(nodes)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from ..engine import Edge, ordered
-from ..engine import edges as walk_edges
+from ..engine.backward import depending_on
 from ..engine.custom import Defined
 from ..engine.node import Node
 from ..engine.support.closures import Closure
@@ -23,6 +23,7 @@ from ..watching.foreign import is_foreign
 from ..watching.mirror import Mirror
 from ..watching.tree import Span, Tree
 from .formulas import GRAD, Formula, Formulas, derivative, node_at, with_names
+from .lean_edges import lean_edges
 from .naming import Names
 from .steps import Steps
 from .text import plain, size
@@ -156,9 +157,9 @@ class Recording:
                 "Reduce it first, as in explain(t.sum()), or pass its gradient: explain(t, grad=...)."
             )
         edges: list[Edge] = QUIET.copy().run(
-            attempt, self.nodes, self.seed, walk_edges, self.nodes, self.seed
+            attempt, self.nodes, self.seed, lean_edges, self.nodes, self.seed
         )
-        totals = [self.seed, *{edge.source: edge.total for edge in edges}.values()]
+        totals = [self.seed, *[edge.total for edge in {edge.source: edge for edge in edges}.values()]]
         if not all(isfinite(total) if type(total) is float else all_finite(total) for total in totals):
             raise fault_in(self.nodes, self.seed)
         return edges
@@ -180,15 +181,19 @@ class Recording:
         repeated = [(node, positions) for (node, _), positions in uses.items() if len(positions) > 1]
         return {(node, at): use for node, positions in repeated for use, at in enumerate(positions, 1)}
 
+    def total_before(self, index: int) -> Any:
+        """The gradient of an edge's source just before that edge. It is 0 for the first."""
+        earlier = self._earlier_edges[index]
+        return 0.0 if earlier is None else earlier.total
+
     @cached_property
-    def totals_before(self) -> list[Any]:
-        """For each edge, its source's gradient just before it. That is 0 for the first."""
-        latest: dict[Node, Any] = {}
-        before = []
+    def _earlier_edges(self) -> list[Edge | None]:
+        latest: dict[Node, Edge] = {}
+        earlier = []
         for edge in self.edges:
-            before.append(latest.get(edge.source, 0.0))
-            latest[edge.source] = edge.total
-        return before
+            earlier.append(latest.get(edge.source))
+            latest[edge.source] = edge
+        return earlier
 
     def gradient(self, node: Node) -> Any:
         if node in self.edges_into:
@@ -201,6 +206,17 @@ class Recording:
         theirs = self._mirror.gradients if self._mirror and self.seed is not None else {}
         rounding = 1e-9 * max(map(size, theirs.values()), default=0)
         return {node: grad for node, grad in theirs.items() if differ(grad, self.gradient(node), rounding)}
+
+    def is_constant(self, node: Node) -> bool:
+        """Whether it gets no gradient, because it comes only from leaves whose `requires_grad` is False."""
+        return node in self._constants
+
+    @cached_property
+    def _constants(self) -> set[Node]:
+        wanted = [leaf for leaf in self.leaves if leaf.requires_grad]
+        if len(wanted) == len(self.leaves):
+            return set()
+        return set(self.nodes).difference(depending_on(wanted, self.nodes))
 
     def shown_gradient(self, node: Node) -> Any:
         return self.reported[node] if node in self.reported else self.gradient(node)

@@ -13,13 +13,12 @@ from ..engine.node import Node
 from ..engine.support.closures import Closure
 from ..engine.support.stale import same_data
 from ..rules import OPERATIONS, linear, pointwise, reductions
-from .text import counted, number, show, size, times
+from .text import counted, number, rounding_error, show, size, times
 
 if TYPE_CHECKING:
     from .recording import Recording
 
 SATURATED = 0.02  # below this slope, a sigmoid or tanh counts as flat
-_ROUNDING = 1e-15  # of a sum, as a part of its largest term
 
 
 class _Case(NamedTuple):
@@ -54,7 +53,7 @@ def _on_lost_digits(node: Node) -> str:
     if not abs(rounded[0] + sign * rounded[1] - node.result) > abs(node.result) / 20:
         return ""
     kept = abs(node.result) / max(map(abs, node.operands))
-    if kept < _ROUNDING:
+    if kept < rounding_error(node.result, 1):
         return "The two cancel, and what is left is rounding error." if kept else ""
     digits = min(17, 4 + math.ceil(-math.log10(kept)))
     first, second = (f"{x:.{digits}g}".replace("-", "−") for x in node.operands)
@@ -88,7 +87,7 @@ def _on_fork(recording: Recording, edge: Edge) -> str:
         return ""
     name, count = recording.name(edge.source), len(shares)
     note = f"{name} was used {times(count)}, so its gradient is the sum of {count:,} contributions."
-    if 0 < size(edge.total) < _ROUNDING * max(size(share.contribution) for share in shares):
+    if 0 < size(edge.total) < rounding_error(edge.total, max(size(share.contribution) for share in shares)):
         return f"{note} They cancel, and what is left is rounding error."
     return note
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from ..engine.node import Node
 from ..rules import Kind
+from ..rules.linear import SLICES
 from .folding.caching import once_per_recording
 from .recording import Recording
-from .text import size
+from .text import rounding_error, size
 
-_LAST_PLACES = 8  # of rounding error, in a sum of a few terms
 _LARGEST_TERM = 100.0  # what is left of 10¹⁶ + 2 − 10¹⁶ may be doubtful, but it is not nearly 0
 
 
@@ -24,7 +24,7 @@ def is_residue(recording: Recording, node: Node) -> Any:
 
 
 def _error(total: Any, largest_term: float) -> float:
-    return _LAST_PLACES * float(np.finfo(np.result_type(total)).eps) * min(largest_term, _LARGEST_TERM)
+    return rounding_error(total, min(largest_term, _LARGEST_TERM))
 
 
 @once_per_recording
@@ -33,7 +33,8 @@ def _largest_terms(recording: Recording) -> dict[Node, float]:
     largest: dict[Node, float] = {}
     for edge in recording.edges:
         assert edge.node.operation
-        arrived, term = size(edge.upstream), size(edge.share)
+        arrived = size(edge.upstream)
+        term = arrived if edge.node.operation in SLICES else size(edge.share)
         earlier = largest.get(edge.node, 0)
         if type(edge.upstream) is not float and edge.node.operation.kind is not Kind.POINTWISE:
             term = max(term, arrived)  # a rule such as softmax's has sums of its own

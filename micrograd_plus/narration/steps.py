@@ -305,7 +305,7 @@ class Steps(Sequence[Step]):
         if index == recording.seed_index:
             return SeedStep(recording, index)
         at = index - recording.seed_index - 1
-        return BackwardStep(recording, index, recording.edges[at], recording.totals_before[at])
+        return BackwardStep(recording, index, recording.edges[at], recording.total_before(at))
 
     def __repr__(self) -> str:
         return f"<{counted(len(self), 'step')}>"

@@ -1,5 +1,6 @@
 """Numbers, arrays and users' labels as text. Every output uses these, so a number looks the same in all."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,12 @@ def plain(x: Any) -> Any:
 def size(x: Any) -> float:
     """Of a number, or of an array's largest element."""
     return abs(x) if type(x) is float else float(np.abs(x).max(initial=0))
+
+
+def rounding_error(like: Any, largest_term: float) -> float:
+    """The most that rounding leaves in a sum of a few terms, with the type of float that `like` has."""
+    last_place = math.ulp(1.0) if type(like) is float else float(np.finfo(np.result_type(like, 1.0)).eps)
+    return 8 * last_place * largest_term
 
 
 def number(x: float) -> str:
@@ -51,8 +58,7 @@ def span(array: Any) -> str:
 def mean(array: Any) -> str:
     with np.errstate(all="ignore"):  # a mask of infinities has no finite mean
         found = float(array.mean(dtype=float))
-    is_rounding_error = 0 < abs(found) < 1e-7 * size(array)
-    return NEARLY_ZERO if is_rounding_error else number(found)
+    return NEARLY_ZERO if 0 < abs(found) < rounding_error(array, size(array)) else number(found)
 
 
 def summary(array: Any) -> str:

@@ -40,7 +40,7 @@ def opening(recording: Recording, most: int = LISTED) -> list[Line]:
 
 
 def closing(recording: Recording, most: int = LISTED) -> list[Line]:
-    leaves = _inputs_first(recording)
+    leaves = [leaf for leaf in _inputs_first(recording) if not recording.is_constant(leaf)]
     heading = Line("heading", (f"Gradients: how fast {recording.target} changes as each input grows",))
     facts = [
         _fact(recording.gradient_name(leaf), Number("total", recording.gradient(leaf)))
@@ -102,7 +102,7 @@ def _rest(count: int) -> list[Line]:
 
 
 def _key_to_gradients(recording: Recording) -> list[Line]:
-    leaf = _inputs_first(recording)[0]
+    leaf = min(_inputs_first(recording), key=recording.is_constant)
     if leaf is recording.root:
         return []
     name, sign = recording.name(leaf), recording.gradient_name(leaf)

@@ -13,12 +13,15 @@ import numpy as np
 
 from ..engine import Edge
 from ..engine.node import Node
-from ..engine.support.names import variable_names
 from ..engine.support.totals import fitted
 from ..errors import ArgumentError, DataTypeError
 from ..rules.checks import QUIET
+from ..watching.bundles import key_of
+from ..watching.variables import callers, reach
 from .causes import causes, edges_towards
+from .finding import Element, find
 from .formulas import derivative
+from .ownership import Ownership
 from .recording import Recording
 from .steps import Number
 from .text import abridged, counted, ordinal, plain, printable, show, size
@@ -45,7 +48,10 @@ class _Trail(NamedTuple):
 class Why:
     """Where one node's gradient comes from: `total` is the products of `paths`, plus `remainder`."""
 
-    def __init__(self, recording: Recording, node: Node, top: int = 10) -> None:
+    def __init__(self, recording: Recording, node: Any, top: int = 10) -> None:
+        """`node` may be text, such as "W[3][4]", that reaches a node or one of its numbers."""
+        self.element: Element
+        node, self.element = find(recording, node) if isinstance(node, str) else (recording.own(node), None)
         if not isinstance(node, Node):
             raise DataTypeError(
                 f"why() needs a Value, a Tensor or the name of one, but got {type(node).__name__}. "
@@ -58,15 +64,17 @@ class Why:
         if node in recording:
             self.name, self.total = recording.name(node), recording.gradient(node)
         else:
-            self.name = printable(node.label or variable_names([node], depth=2).get(node, "node"))
+            self.name = printable(node.label or _variable(node))
             self.total = plain(np.zeros_like(node.current()))
+        if self.element:
+            self.name, self.total = f"{self.name}{list(self.element)}", float(self.total[self.element])
         self.gradient_name = derivative(recording.target, self.name)
         edges = edges_towards(recording, node)
-        self.count, trails = QUIET.copy().run(_search, recording, edges, node, top)
+        self.count, trails = QUIET.copy().run(_search, recording, edges, node, self.element, top)
         self.paths = [self._path(trail) for trail in trails]
         listed = sum(path.product for path in self.paths)
         self.remainder = self.total - listed if self.count > len(self.paths) else self.total * 0.0
-        self.causes = causes(recording, node, edges)
+        self.causes = causes(recording, node, edges, self.element)
 
     def _path(self, trail: _Trail) -> Path:
         product, edges = plain(trail.product), []
@@ -102,6 +110,8 @@ class Why:
         elif self.count > 1 and isinstance(self.total, float):
             yield f"  in all: {_chain([path.product for path in self.paths], ' + ')} = {show(self.total)}"
         yield from [cause.text for cause in self.causes]
+        if self.node in self.recording.reported and not self.element:
+            yield f"But your {self.name}.grad holds {show(self.recording.reported[self.node])}."
 
     def _working(self, path: Path) -> str:
         factors = self.factors(path)
@@ -126,7 +136,15 @@ class Why:
         return _chain(path.slopes if seed == 1 else (seed, *path.slopes), " × ", most)
 
 
-def _search(recording: Recording, edges: Sequence[Edge], goal: Node, top: int) -> tuple[int, list[_Trail]]:
+def _variable(node: Node) -> str:
+    """What the caller calls a node that is not in the graph."""
+    ways = Ownership(reach(callers()).holdings, {key_of(node): node}, node).ways
+    return ways[0].path + next(ways[0].bundle.places())[0] if ways else "node"
+
+
+def _search(
+    recording: Recording, edges: Sequence[Edge], goal: Node, element: Element, top: int
+) -> tuple[int, list[_Trail]]:
     """The number of paths to `goal`, and the `top` largest."""
     kept = max(top, _affordable(edges))
     counts = {recording.root: 1}
@@ -140,7 +158,12 @@ def _search(recording: Recording, edges: Sequence[Edge], goal: Node, top: int) -
             counts[edge.source] = counts.get(edge.source, 0) + count
         for trail in _largest(trails.pop(node), kept):
             for edge, product in passed_on(recording, outgoing, trail.product):
-                trails.setdefault(edge.source, []).append(_Trail(product, edge, trail))
+                arrived = trails.setdefault(edge.source, [])
+                arrived.append(
+                    _Trail(product[element] if element and edge.source is goal else product, edge, trail)
+                )
+                if len(arrived) > 2 * kept:
+                    arrived[:] = _largest(arrived, kept)
     return counts.get(goal, 0), _largest(trails.get(goal, []), top)
 
 
@@ -150,16 +173,18 @@ def _affordable(edges: Sequence[Edge]) -> int:
     Among single numbers, what is ahead scales all paths alike, so the largest so far stay the largest. Among
     arrays, what is ahead may pick out just the elements where a small path is strong.
     """
-    if all(type(edge.upstream) is type(edge.share) is float for edge in edges):
+    if all(type(edge.upstream) is type(edge.source.result) is float for edge in edges):
         return 0
-    return _WORK // sum(_WORK_OF_A_CALL + np.size(edge.upstream) + np.size(edge.share) for edge in edges)
+    return _WORK // sum(
+        _WORK_OF_A_CALL + np.size(edge.upstream) + np.size(edge.source.result) for edge in edges
+    )
 
 
 def passed_on(recording: Recording, outgoing: dict[int, Edge], grad: Any) -> list[tuple[Edge, Any]]:
     """What each of one node's edges makes of `grad`."""
     node = next(iter(outgoing.values())).node
     assert node.operation
-    if type(grad) is float and all(type(edge.contribution) is float for edge in outgoing.values()):
+    if type(grad) is float and all(type(edge.source.result) is float for edge in outgoing.values()):
         return [(edge, grad * recording.local(edge)) for edge in outgoing.values()]
     if any(map(recording.breaks_chain_rule, outgoing.values())):
         # Such a rule cannot be run on a part of the gradient, so split what it made of the whole.

@@ -53,7 +53,8 @@ def _lines(box: Box, numbers: Numbers, phase: str, view: View) -> Iterator[str]:
     if box.shows:
         content = content_for(numbers.every_reading(box, any_step=False, any_number=False), view)
         yield from content.as_text(numbers.for_a_still(box, numbers.progress(box, numbers.end_of(phase))))
-    yield numbers.footer(box)
+    if phase != "forward" or box.bias is not None or not box.shows:
+        yield numbers.footer(box)
 
 
 def _label(lines: list[str]) -> str:

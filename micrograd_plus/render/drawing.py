@@ -49,7 +49,7 @@ def draw(
     "code", "neuron", "layer" or "model"; "auto" picks the finest of those that is legible on a screen.
 
     For a graph made under `watch`, "code" gives each statement a box. `inside` names a function or a class,
-    to draw its last call ("attend#2" is its second). `turn` picks the turn of a loop, or one for each loop.
+    to draw its largest call ("attend#2" is its second). `turn` picks a loop's turn, or one for each loop.
     """
     if detail == "op" and isinstance(root, Node) and inside is None:
         refuse_if_too_large(root)

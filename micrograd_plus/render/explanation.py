@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import html
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..engine.node import Node
 from ..engine.support.mode import garbage_left
 from ..errors import ArgumentError
 from ..files import StrPath, write_file
@@ -52,11 +50,12 @@ class Explanation:
     def steps(self) -> Steps:
         return self.recording.steps
 
-    def why(self, node: Node | str, top: int = 10) -> Why:
-        """The `top` largest paths that make up a node's gradient and, if it is zero or tiny, the cause."""
-        return Why(
-            self.recording, self._find(node) if isinstance(node, str) else self.recording.own(node), top
-        )
+    def why(self, node: Any, top: int = 10) -> Why:
+        """The `top` largest paths that make up a node's gradient and, if it is zero or tiny, the cause.
+
+        `node` may be a name, or an expression of yours that reaches it: "W2[3][4]".
+        """
+        return Why(self.recording, node, top)
 
     def outline(self) -> str:
         """The program that `watch` saw: each statement once, with its repeats, shape and largest gradient."""
@@ -117,15 +116,6 @@ class Explanation:
         from . import player
 
         return player.embed(self.recording)
-
-    def _find(self, name: str) -> Node:
-        nodes = {known: node for node, known in self.recording.names.of.items()}
-        if name not in nodes:
-            nearest = difflib.get_close_matches(name, nodes, n=5) or list(nodes)[:5]
-            raise ArgumentError(
-                f"No node here is called {name!r}. There are names such as {', '.join(nearest)}."
-            )
-        return nodes[name]
 
 
 class Why(why.Why):

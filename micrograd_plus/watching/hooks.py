@@ -147,11 +147,11 @@ else:
         def reinstate(self, frames_too: bool = False) -> None:
             if self not in _hooks:
                 return
-            if sys.gettrace() is not self._ours:
-                _settrace(self._ours)
             for frame, listener in self._watcher.listeners.items() if frames_too else ():
                 if not _relay_of(frame):
                     frame.f_trace = _Relay(self, listener, frame.f_trace).trace
+            if sys.gettrace() is not self._ours:
+                _settrace(self._ours)  # last, or a debugger would stop in the lines above
 
         def remove(self) -> None:
             with _switching:
@@ -159,10 +159,10 @@ else:
                 if not _hooks:
                     sys.settrace = _settrace
             _this_thread.hook = None
-            _settrace(self._theirs)
             for frame in self._watcher.listeners:
                 if relay := _relay_of(frame):
                     frame.f_trace = relay.theirs
+            _settrace(self._theirs)
 
     class _Relay:
         """One frame's trace function."""

@@ -150,6 +150,16 @@ def _typed(key: Any) -> str:
     return json.dumps(key, ensure_ascii=False) if type(key) is str else str(key) if type(key) is int else ""
 
 
+def spelled(path: ast.expr) -> str:
+    """A path as we write it, however it was spaced and quoted."""
+    match path:
+        case ast.Attribute(holder, name):
+            return f"{spelled(holder)}.{name}"
+        case ast.Subscript(holder, ast.Constant(key)) if _typed(key):
+            return f"{spelled(holder)}[{_typed(key)}]"
+    return ast.unparse(path)
+
+
 def follow(path: ast.expr, scopes: Iterable[Mapping[str, Any]]) -> tuple[str, Any]:
     """What a path such as `self.h[t]` leads to, after the path with its indices filled in: self.h[3].
 

@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -117,3 +119,53 @@ def test_names_the_wrong_way_round_are_refused():
     x = Value(1)
     with pytest.raises(ValueError, match="map each node to its name"):
         mp.explain(x, names={"x": x})
+
+
+def test_a_leftover_never_names_a_weight_whichever_it_holds():
+    layers = [[[Value(1.0), Value(2.0)], [Value(3.0), Value(4.0)]], [[Value(5.0)]]]
+    params = []
+    for layer in layers:
+        for row in layer:
+            params += row
+    for p in params:
+        if p.data == 2:
+            break
+    expected = ["layers[0][0][0]", "layers[0][0][1]", "layers[0][1][0]", "layers[0][1][1]", "layers[1][0][0]"]
+    assert names(mp.dot(params, params))[:5] == expected
+
+
+def test_a_list_that_gathers_weights_does_not_name_them():
+    params = []
+    weights = {"a": [Value(1.0), Value(2.0)], "b": [Value(3.0), Value(4.0)]}
+    params += weights["a"] + weights["b"]
+    assert names(mp.dot(params, params))[2] == 'weights["b"][0]'
+
+
+def test_the_way_to_a_leaf_leads_through_objects_slots_and_arrays():
+    class Unit:
+        __slots__ = ("w",)
+
+        def __init__(self):
+            self.w = np.array([[Value(1.0), Value(2.0)]])
+
+        def show(self):
+            return names(self.w[0, 0] * self.w[0, 1])
+
+    net = SimpleNamespace(data=[(1.0, 2.0)] * 100_000, units=[Unit()])
+    assert names(net.units[0].w[0, 1].exp())[0] == "net.units[0].w[0][1]"
+    assert net.units[0].show()[:2] == ["self.w[0][0]", "self.w[0][1]"]
+
+
+def constants(_root):
+    return list(Recording(_root).names.constants)
+
+
+def test_a_constant_does_not_take_the_name_of_an_equal_array():
+    t, ones, first, second = Tensor(np.zeros(5)), np.ones(5), np.arange(5.0), np.arange(5.0)
+    unused = np.arange(1.0, 6.0)  # noqa: F841
+    assert constants(t * np.ones(5)) == constants(t * second) == constants(t * np.arange(1.0, 6.0)) == ["C₁"]
+    with mp.watch():
+        a = t * second + ones
+        b = a * first
+        c = b * np.ones(5)
+    assert constants(c) == ["second", "ones", "first", "C₁"]

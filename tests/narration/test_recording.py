@@ -1,4 +1,5 @@
 import random
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -215,3 +216,21 @@ def test_the_sign_for_a_gradient_is_explained_before_its_first_use():
     first = next(line for line in str(mp.explain(b)).splitlines() if "∂" in line)
     assert first == "  ∂b/∂x, the gradient of x, is how fast b changes as x grows. It starts at 0."
     assert "starts at 0" not in str(mp.explain(x))
+
+
+def test_many_slices_of_one_array_take_little_memory_and_give_the_same_steps():
+    rows = 300
+    t = Tensor(np.random.default_rng(0).normal(size=(rows, 100)))
+    total = sum((t[i] ** 2).sum() for i in range(rows)) + t.sum()
+    tracemalloc.start()
+    explanation = mp.explain(total)
+    explanation.why(t)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 60 * t.data.nbytes
+    np.testing.assert_allclose(explanation.recording.gradient(t), 2 * t.data + 1)
+    steps = [index for index, edge in enumerate(explanation.recording.edges) if edge.source is t]
+    for at in 200, 3, 4, rows:
+        step = explanation.steps[explanation.recording.seed_index + 1 + steps[at]]
+        assert np.count_nonzero((step.total != 1).any(axis=1)) == at
+        np.testing.assert_allclose(step.total, step.before + step.contribution)

@@ -210,3 +210,47 @@ def test_a_mask_is_named_where_it_zeroes_part_of_a_gradient():
     (cause,) = mp.explain((masked * x.sum().item()).sum()).why(x).causes
     assert (cause.kind, cause.node is masked) == ("zero factor", True)
     assert "in 1 of 3 elements" in cause.text
+
+
+def kinds(_root, _node):
+    return [cause.kind for cause in mp.explain(_root).why(_node).causes]
+
+
+def test_a_share_of_a_mean_does_not_vanish():
+    x = Tensor(np.linspace(-1, 1, 512))
+    xs = [Value(0.3) for _ in range(200)]
+    assert kinds(x.tanh().mean(), x) == kinds(x.tanh().sum() / 512, x) == ["averaged"]
+    assert kinds(sum(each.tanh() for each in xs) / 200, xs[3]) == ["averaged"]
+    assert kinds(chain(x).mean(), x) == ["vanishing", "averaged"]
+    assert kinds((x + 9).tanh().mean(), x) == ["saturated", "averaged"]
+
+
+def test_a_mean_is_not_blamed_for_a_weight_that_is_in_every_term():
+    w = Tensor([1.0])
+    assert kinds((w * np.full(512, 0.001)).mean(), w) == ["vanishing"]
+
+
+def test_one_weight_is_blamed_on_what_stops_that_weight():
+    W = Tensor([[1.0, 1.0], [-1.0, -1.0]])
+    loss = (np.array([[1.0, 0.0], [2.0, 0.0]]) @ W.T).relu().sum()
+    assert [kinds(loss, name) for name in ("W[0][1]", "W[1, 0]", "W[0][0]")] == [
+        ["zero factor"],
+        ["inactive relu"],
+        [],
+    ]
+    why = mp.explain(loss).why("W[0][-2]")
+    assert (why.name, why.total, why.paths[0].product) == ("W[0, 0]", 3, 3)
+    with pytest.raises(ValueError, match=r"\(2, 2\)"):
+        mp.explain(loss).why("W[2][0]")
+
+
+def test_relus_that_stop_no_whole_gradient_are_not_blamed():
+    W = Tensor([[1.0, 1.0], [-1.0, -1.0]])
+    assert kinds((np.array([[1.0, 0.0], [-2.0, 0.0]]) @ W.T).relu().sum(), W) == ["zero factor"]
+
+
+def test_one_number_may_be_saturated_cancelled_or_never_read():
+    t = Tensor([9.0, 0.1, 0.2])
+    assert kinds(t.tanh().sum(), "t[0]") == ["saturated"]
+    assert kinds(t.sum() - t[1], "t[1]") == ["cancel"]
+    assert kinds(t[0] + t[1], "t[2]") == ["no path"]

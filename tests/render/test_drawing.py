@@ -1,6 +1,7 @@
 import io
 import itertools
 import os
+import re
 import subprocess
 import sys
 
@@ -19,6 +20,7 @@ from micrograd_plus.narration.recording import Recording
 from micrograd_plus.narration.text import number
 from micrograd_plus.render.pictures.engines import run_graphviz
 from micrograd_plus.render.pictures.fitting import legible
+from micrograd_plus.render.pictures.theme import COLOURS
 from tests import pictured
 from tests.pictured import boxes, having, parse, smallest_text, words
 
@@ -452,3 +454,47 @@ def test_in_a_notebook_a_picture_shrinks_to_the_column_and_never_grows(browser, 
         page.set_content(f'<div style="width: {column}px">{shown["text/html"]}</div>')
         width = page.locator("img").bounding_box()["width"]
     assert round(width) == min(column, int(parse(shown["image/svg+xml"]).get("width")))
+
+
+def shades(svg, title):
+    """The strength of each cell of a box's first heat map, by row and column. Negative ones are negated."""
+    (box,) = [box for box in having(parse(svg), "node") if words(box)[0] == title]
+    first = having(box, "heat")[0].get("transform")
+    return {
+        (int(row), int(column)): float(path.get("opacity", 1))
+        * (-1 if path.get("fill") == COLOURS["module"] else 1)
+        for path in having(box, "heat")
+        if path.get("transform") == first
+        for column, row in re.findall(r"M(\d+) (\d+)", path.get("d"))
+    }
+
+
+def test_a_heat_map_puts_each_number_in_its_place_and_loses_no_spike():
+    numbers = np.zeros((10, 640))
+    numbers[2, 639], numbers[7, 21] = 4, -2
+    t = Tensor(numbers)
+    drawing = mp.draw(t.sum())
+    assert shades(drawing.svg(), "t") == {(2, 31): 1, (7, 1): -0.5}
+    assert drawing.pipe(format="pdf").startswith(b"%PDF")
+
+
+def test_each_channel_of_an_image_is_a_tile_with_square_pixels():
+    images = Tensor(np.ones((5, 12, 14, 28)))
+    box = having(parse(mp.draw(images.sum()).svg()), "input")[0]
+    maps = having(box, "map")
+    assert len(maps) == 2 * 8
+    assert float(maps[0].get("width")) == pytest.approx(2 * float(maps[0].get("height")), abs=0.2)
+    assert "8 of 12" in words(box)[-1]
+
+
+def test_a_constant_has_no_gradient_to_show():
+    c, w, table = Value(2.0, requires_grad=False), Value(3.0), Tensor(np.ones((9, 9)), requires_grad=False)
+    twice = 2 * c
+    y = twice * w * table.sum()
+    found = boxes(mp.draw(y).svg())
+    assert [found[title][-1] for title in ("c", "twice = 2 · c", "table", "w")] == [
+        *["no grad"] * 3,
+        "grad 324",
+    ]
+    assert "∂y/∂c" not in str(mp.explain(y))
+    assert "requires_grad" in str(mp.explain(y).why(c))

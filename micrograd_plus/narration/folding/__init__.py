@@ -1,10 +1,9 @@
 """Folding: turns a graph of any size into a view of a few boxes. Data only; `render` draws it."""
 
-from .levels import DETAILS, Folder, has_gradients, inside, refuse_if_too_large
+from .levels import Folder, has_gradients, refuse_if_too_large
 from .view import ROAMING, STILL, Box, Budget, Group, Link, View
 
 __all__ = [
-    "DETAILS",
     "ROAMING",
     "STILL",
     "Box",
@@ -14,6 +13,5 @@ __all__ = [
     "Link",
     "View",
     "has_gradients",
-    "inside",
     "refuse_if_too_large",
 ]

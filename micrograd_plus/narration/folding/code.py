@@ -41,7 +41,7 @@ def _last_uses(recording: Recording) -> dict[Node | None, int]:
 
 
 def find_call(recording: Recording, name: str) -> Span:
-    """The last call of a function or a class, or with "attend#2" the second."""
+    """The largest call of a function or a class, or with "attend#2" the second."""
     if not isinstance(name, str):
         name = getattr(name, "__name__", type(name).__name__)
     wanted, _, position = name.partition("#")
@@ -64,7 +64,7 @@ def find_call(recording: Recording, name: str) -> Span:
         raise ArgumentError(
             f"This graph has {counted(len(found), 'call')} of {wanted}, so there is no {name}."
         )
-    return found[int(position or 0) - 1]
+    return found[int(position) - 1] if position else max(reversed(found), key=recording.count_operations)
 
 
 class CodeFolder:
@@ -100,10 +100,23 @@ class CodeFolder:
     def partition(self) -> Partition:
         boxes = source_boxes(self._recording, self._boxes, self._callers)
         partition = Partition([*boxes, *self._boxes])
+        # The other turns read the same weights as the one shown. An arrow from each would bury the picture.
+        read = {s for box in self._boxes if box.role != "more" for s in partition.sources[box]}
+        read = {source for source in read if source.role in ("input", "parameter")}
         for box in self._boxes:
-            if box.role == "more":  # it reads the same weights as the turn that is shown
-                partition.sources[box] = [source for source in partition.sources[box] if not source.is_leaf]
+            if box.role == "more":
+                partition.sources[box] = [source for source in partition.sources[box] if source not in read]
         partition.notes += self._notes
+        calls = [
+            call
+            for box in self._boxes
+            if box.span
+            for call in box.span.children or [box.span]
+            if call.kind == "call"
+        ]
+        if calls:
+            largest = max(calls, key=self._recording.count_operations)
+            partition.notes.append(f'To open a call, draw it with inside="{largest.title}".')
         return partition
 
     def _add(self, span: Span, where: str) -> None:
@@ -212,12 +225,16 @@ class CodeFolder:
 def hide_inputs(partition: Partition) -> None:
     """Put each input that only statements read into the first of them."""
     users = partition.users()
-    hidden = {box for box in partition.boxes if box.is_leaf and all(user.span for user in users[box])}
+    hidden = {
+        box for box in partition.boxes if box.is_leaf and all(user.span or user.runs for user in users[box])
+    }
     for box in partition.boxes:
         if box in hidden:
             users[box][0].nodes += box.nodes
     partition.boxes = [box for box in partition.boxes if box not in hidden]
-    partition.sources = {box: [s for s in partition.sources[box] if s not in hidden] for box in partition.boxes}
+    partition.sources = {
+        box: [s for s in partition.sources[box] if s not in hidden] for box in partition.boxes
+    }
     if hidden:
         partition.notes.append("Inputs and weights have no boxes here; explain(...).outline() lists them.")
 

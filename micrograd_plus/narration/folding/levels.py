@@ -16,24 +16,10 @@ from .matrices import spread_layers
 from .modules import by_module, calls_in
 from .neurons import Network
 from .partition import Partition
-from .view import STILL, Box, Budget, View
+from .view import STILL, Budget, View
 
 DETAILS = ("op", "neuron", "layer", "model")  # from fine to coarse
 MOST_BOXES, MOST_LINKS = 1000, 3000  # at detail="op". Laying out more takes minutes, and nobody can read it.
-
-
-def inside(recording: Recording, view: View, box: Box, budget: Budget = STILL) -> View:
-    """What a folded box of `view` holds, as a view of its own, with what feeds it."""
-    members = set(box.nodes)
-    read = dict.fromkeys(source for node in box.nodes for source in node.inputs)
-    outside = [source for source in read if source is not None and source not in members]
-    if box.role not in DETAILS:
-        details = DETAILS[: DETAILS.index(view.detail) + 1]
-        return Folder(recording, box.nodes, details, outside).view("auto", budget)
-    # A module opens by one level. The neurons of a matrix layer are no level: they hold no nodes apart.
-    has_neurons = not calls_in(recording).made_by["neuron"].keys().isdisjoint(members)
-    finer = "layer" if box.role == "model" else "neuron" if box.role == "layer" and has_neurons else "op"
-    return Folder(recording, box.nodes, [finer], outside).view("auto" if finer == "op" else finer, budget)
 
 
 def refuse_if_too_large(root: Node) -> None:
@@ -76,8 +62,6 @@ class Folder:
         self,
         recording: Recording,
         part: Sequence[Node] | None = None,
-        details: Sequence[str] = DETAILS,
-        outside: Sequence[Node] = (),
         is_wanted: Callable[[Node], bool] | None = None,
         span: Span | None = None,
         turns: Sequence[int] = (),
@@ -86,6 +70,7 @@ class Folder:
 
         `span` is a call to show the inside of, and `turns` picks a turn of each of its loops.
         """
+        outside: list[Node] = []
         if span:
             part = [node for node in recording.nodes[span.first : span.stop] if node.operation]
             members = set(part)
@@ -96,7 +81,6 @@ class Folder:
         self._span, self._turns, self._is_whole = span, turns, part is None
         self._recording = recording
         self._calls = calls_in(recording)
-        self._details = details
         self._is_wanted = is_wanted or recording.is_named
         self._nodes = recording.nodes if part is None else sorted(part, key=lambda node: node.serial)
         self._outside = outside
@@ -104,10 +88,12 @@ class Folder:
     @cached_property
     def _levels(self) -> list[str]:
         """The levels of detail at which this graph has something to fold."""
+        if not (self._is_whole or self._span):
+            return []  # any other part is drawn for the sake of its operations
         made_by = self._calls.made_by
         has = {level for level in made_by if not made_by[level].keys().isdisjoint(self._nodes)}
         has |= {"neuron"} if "layer" in has else set()
-        return [detail for detail in self._details if detail in has]
+        return [detail for detail in DETAILS if detail in has]
 
     @property
     def has_modules(self) -> bool:

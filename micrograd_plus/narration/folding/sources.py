@@ -14,7 +14,7 @@ _MOST_APART = 4  # parts of one variable that feed the same boxes. Any more are 
 
 
 def source_boxes(recording: Recording, boxes: Sequence[Box], calls: Sequence[Span]) -> list[Box]:
-    """What only the turns that are left out read goes into their boxes. `calls` are those that are open."""
+    """`calls` are the calls that `boxes` are inside."""
     names = recording.names
     inner = {node for box in boxes for node in box.nodes}
     parts: dict[str, dict[Node, None]] = {}  # by name, what is read of each list
@@ -30,11 +30,9 @@ def source_boxes(recording: Recording, boxes: Sequence[Box], calls: Sequence[Spa
 
     families: dict[tuple[str, frozenset[Box]], list[str]] = {}
     for name, users in readers.items():
-        if shown := frozenset(box for box in users if box.role != "more"):
-            is_made_up = next(iter(parts[name])) not in names.home
-            families.setdefault(("" if is_made_up else names.stem(name), shown), []).append(name)
-        else:
-            next(iter(users)).nodes += parts[name]
+        readers_shown = frozenset(box for box in users if box.role != "more") or frozenset(users)
+        is_made_up = next(iter(parts[name])) not in names.home
+        families.setdefault(("" if is_made_up else names.stem(name), readers_shown), []).append(name)
 
     found = []
     for (stem, shown), family in families.items():
@@ -66,8 +64,8 @@ def _as_it_is_called_inside(box: Box, recording: Recording, calls: Sequence[Span
         given = [name for name, key in function.arguments if recording.by_key.get(key) is box.shows[0]]
         if owner and box.title.startswith(f"{owner}."):
             box.title, box.code = "self" + box.title.removeprefix(owner), box.title
-        elif given and given[0] != box.title.partition("#")[0]:
-            box.title, box.code = given[0], box.title
+        elif given:
+            box.title, box.code = given[0], box.title * (given[0] != box.title.partition("#")[0])
 
 
 def common_path(names: Sequence[str]) -> str:

@@ -103,10 +103,11 @@ class Face:
         if self._gauges:
             yield from self._paint_gauges(rect, is_done)
             bottom -= _GAUGE
-        if self._footer:
+        is_remark = self._content is not None and box.bias is None  # on a gradient, so it waits for that
+        if self._footer and (is_done or not is_remark):
             kind, size, colour = ("value", NORMAL, "value")
             if self._content:
-                kind, size, colour = ("bias", SMALL, "parameter_ink" if box.bias is not None else "ink")
+                kind, size, colour = ("bias", SMALL, "ink" if is_remark else "parameter_ink")
             is_wrong = self._footer.startswith(WRONG)
             yield Text(
                 kind, rect.cx, bottom - 15, self._footer, size, colour, bold=is_wrong, id=f"{box.id}-{kind}"
@@ -135,7 +136,7 @@ class Face:
 
 def _code_lines(code: str, is_terse: bool) -> list[str]:
     """Code may break at a space, or else after a bracket."""
-    width, most = (_WIDEST_CODE * 2 / 3, 1) if is_terse else (_WIDEST_CODE, 3)
+    width, most = (_WIDEST_CODE * 3 / 4, 2) if is_terse else (_WIDEST_CODE, 3)
     lines: list[str] = []
     for piece in re.findall(r"[^ (]+\(? ?|\(", " ".join(code.split())):
         if lines and (len(lines) == most or text_width(lines[-1] + piece.rstrip(), SMALL) <= width):

@@ -14,6 +14,7 @@ from .heat import HeatMap
 from .shapes import Card, Pen, Rect, Shape, Text
 from .theme import NORMAL, SMALL
 
+_NO_GRADIENT = "no grad"
 _LINE, _CELL = 22, 20
 _TABLE_ROWS, _BRIEF_ROWS, _GRID = 8, 3, (6, 5)
 
@@ -26,10 +27,11 @@ class Reading(NamedTuple):
     colour: str
     is_partial: bool = False  # more will be added to it
     is_residue: Any = None  # laid out like `numbers`: which of them are only rounding error
+    is_absent: bool = False  # it is the gradient of a constant
 
     @property
     def heading(self) -> str:
-        return "grad so far" if self.is_partial else self.kind
+        return _NO_GRADIENT if self.is_absent else "grad so far" if self.is_partial else self.kind
 
     def is_nearly_zero(self, place: Any = ()) -> bool:
         """Whether one element, or else the whole, is nothing but rounding error."""
@@ -77,10 +79,12 @@ def content_for(readings: Sequence[Reading], view: View) -> Content:
 
 class Single(Content):
     def __init__(self, readings: Sequence[Reading]) -> None:
-        self.width = max(text_width(text, NORMAL) for text in ["grad ?", *map(self.text, readings)])
+        self.width = max(text_width(text, NORMAL) for text in [_NO_GRADIENT, *map(self.text, readings)])
         self.height = 2 * _LINE
 
     def text(self, reading: Reading) -> str:
+        if reading.is_absent:
+            return _NO_GRADIENT
         figure = "?" if reading.numbers is None else number(reading.numbers)
         figure = NEARLY_ZERO if reading.is_nearly_zero() else figure
         return figure if reading.kind == "value" else f"grad {figure}{' + …' * reading.is_partial}"
@@ -149,7 +153,7 @@ class Heat(Content):
         self.width = max(self._LEAST_WIDTH, *(text_width(text, SMALL) for text in texts))
         # Two squarish maps stand side by side, and long ones each above its own numbers.
         self._is_paired = len(shape) == 2 and shape[0] > 2 and shape[1] < 4 * shape[0]
-        width = self.width / 2 - 3 if self._is_paired else self.width
+        width = self.width / 2 - 6 if self._is_paired else self.width
         self._map = HeatMap(tuple(size or 1 for size in shape), width)
         self._words = self._TEXT * (1 if is_brief else 2) + 3
         maps = (self._map.height + 2) * (1 if self._is_paired else 2)
@@ -158,7 +162,7 @@ class Heat(Content):
     def _lines(self, reading: Reading) -> list[str]:
         array, start = reading.numbers, "" if reading.kind == "value" else f"{reading.heading} "
         if array is None:
-            return [start + "?"]
+            return [_NO_GRADIENT if reading.is_absent else start + "?"]
         if reading.is_nearly_zero():
             return [start + NEARLY_ZERO]
         array = np.asarray(array)
@@ -191,13 +195,16 @@ class Strip(Content):
     """An array in the least room: its gradient as one strip, and the largest of it."""
 
     def __init__(self, readings: Sequence[Reading]) -> None:
-        self.width = max(110, *(text_width(self._line(reading), SMALL) for reading in readings[1:] or readings)
+        self.width = max(
+            110, *(text_width(self._line(reading), SMALL) for reading in readings[1:] or readings)
         )
         self._map = HeatMap((np.size(readings[0].numbers) or 1,), self.width)
         self.height = self._map.height + _CELL
 
     @staticmethod
     def _line(grad: Reading) -> str:
+        if grad.is_absent:
+            return _NO_GRADIENT
         if grad.numbers is None or grad.is_nearly_zero():
             return f"grad {'?' if grad.numbers is None else NEARLY_ZERO}"
         return f"|grad| ≤ {number(float(np.nanmax(np.abs(grad.numbers), initial=0)))}"
@@ -211,7 +218,7 @@ class Strip(Content):
 
 
 def _heading_width(readings: Sequence[Reading]) -> float:
-    return max(text_width(reading.heading, SMALL) for reading in readings) + 6
+    return max(text_width(text, SMALL) for text in [_NO_GRADIENT, *(each.heading for each in readings)]) + 6
 
 
 def _cell_width(figures: Sequence[Any]) -> float:
@@ -229,7 +236,9 @@ def _cell(name: str, reading: Reading, place: Any, largest: float, cell: Rect) -
     is_nearly_zero = reading.is_nearly_zero(place)
     strength = 0 if figure is None or is_nearly_zero else min(1, abs(float(figure)) / largest)
     yield Card("cell", cell.grown(-1), 3, Pen(fill=f"{reading.kind}_tint", opacity=0.2 + 0.8 * strength))
-    text, colour = ("?", "unknown") if figure is None else (number(figure), reading.colour)
+    text, colour = (
+        ("–" if reading.is_absent else "?", "unknown") if figure is None else (number(figure), reading.colour)
+    )
     yield Text(
         reading.kind, cell.cx, cell.cy, NEARLY_ZERO if is_nearly_zero else text, SMALL, colour, id=name
     )

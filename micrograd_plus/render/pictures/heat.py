@@ -10,7 +10,7 @@ from .shapes import Card, Cells, Pen, Rect, Shape
 
 _MOST_CELLS, _MOST_IN_A_STRIP, _MOST_TILES = 32, 96, 8
 _SHADES = 8
-_STRIP, _TALLEST, _GAP = 13, 64, 3
+_STRIP, _TALLEST, _GAP = 13, 64, 5
 
 
 class HeatMap:

@@ -80,6 +80,8 @@ class Numbers:
     def for_a_still(self, box: Box, progress: Progress, value_colour: str = "value") -> list[Reading]:
         """With no sentence beside it to show the sum, rounding error would pass for a tiny gradient."""
         value, grad = self.readings(box, progress, value_colour)
+        if all(map(self._recording.is_constant, box.shows)):
+            return [value, Reading("grad", None, "grad", is_absent=True)]
         if any(shares >= 0 for _, shares in progress):
             return [value, grad]
         if box.bundle:

@@ -30,7 +30,7 @@ def paths_scene(recording: Recording, why: Why) -> tuple[Picture, Scene]:
     if any(box.is_folded for box in picture.view.boxes):
         # A fold would hide the derivatives that explain the gradient, so leave out what is off the paths.
         causes = {why.node, *(cause.node for cause in why.causes)}
-        folder = Folder(recording, list(nodes), ["op"], is_wanted=causes.__contains__)
+        folder = Folder(recording, list(nodes), is_wanted=causes.__contains__)
         picture = legible(recording, caption_height=height, folder=folder)
         notes.append(f"Only the nodes on these paths are drawn: {len(nodes):,} of {len(recording.nodes):,}.")
     sheet = Sheet(picture, "both", [caption], notes)

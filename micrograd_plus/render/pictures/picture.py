@@ -14,7 +14,7 @@ from .fonts import shortened, text_width
 from .layout import WEIGHT_PITCH, Layout
 from .links import LABEL_HEIGHT, LABEL_PADDING, Wire
 from .numbers import TYPICAL, Numbers
-from .shapes import Card, Part, Pen, Scene, Text
+from .shapes import Card, Part, Pen, Text
 from .slots import HEADING, Size, Slots, is_straight
 from .theme import NORMAL, SMALL
 
@@ -117,10 +117,6 @@ class Picture:
             )
             for group, rect in self.layout.panels.items()
         ]
-
-    def bare_svg(self) -> str:
-        """The finished pass with no caption, legend or background."""
-        return Scene(self.width, self.height, self.finished("both")).svg
 
     def finished(self, phase: str) -> list[Part]:
         """The end of the forward pass, or of both passes."""

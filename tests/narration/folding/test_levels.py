@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, nn
 from micrograd_plus.errors import ArgumentError, LimitError
-from micrograd_plus.narration.folding import ROAMING, STILL, Budget, Folder, inside
+from micrograd_plus.narration.folding import ROAMING, STILL, Budget, Folder
+from micrograd_plus.narration.folding.code import find_call
 from micrograd_plus.narration.folding.timeline import Timeline
 from micrograd_plus.narration.recording import Recording
 from tests import pictured
@@ -52,14 +53,12 @@ def test_every_node_is_in_exactly_one_box_at_every_level(case):
 
 
 @given(pictured.tangles, st.sampled_from(FOLDS), st.sampled_from([STILL, ROAMING, Budget(4, 3)]))
-def test_any_graph_folds_within_its_budget_and_every_folded_box_opens(recipe, detail, budget):
+def test_any_graph_folds_within_its_budget(recipe, detail, budget):
     recording = Recording(pictured.tangle(*recipe))
     view = fold(recording, detail, budget)
     check(view, recording.nodes)
     assert max(box.column for box in view.boxes) < budget.columns
     assert view.notes or not any(box.is_folded for box in view.boxes)
-    for box in [box for box in view.boxes if box.is_folded][:4]:
-        check(inside(recording, view, box, budget), box.nodes)
 
 
 def test_a_small_graph_is_not_folded():
@@ -138,9 +137,7 @@ def test_a_block_of_a_model_is_one_layer_and_is_not_drawn_as_neurons():
 
     recording = Recording(nn.Sequential([nn.Dense(4), Residual(), nn.Dense(2)])(np.ones(3)).sum())
     assert titles(fold(recording, "layer"))[:3] == ["layer 1", "Residual", "layer 3"]
-    view = fold(recording, "neuron")
-    (block,) = [box for box in view.boxes if box.title == "Residual"]
-    assert inside(recording, view, block).detail == "op"
+    assert "Residual" in titles(fold(recording, "neuron"))
 
 
 def test_a_sum_counts_its_terms_without_the_zero_that_it_starts_from():
@@ -150,10 +147,9 @@ def test_a_sum_counts_its_terms_without_the_zero_that_it_starts_from():
 
 def test_a_layer_opens_to_neurons_and_a_neuron_to_operations():
     recording = Recording(nn.MLP(2, [2, 2, 1])([1, 2]))
-    layers = fold(recording, "layer")
-    neurons = inside(recording, layers, layers.boxes[1])
+    neurons = Folder(recording, span=find_call(recording, "Layer#2")).view("neuron")
     assert Counter(box.role for box in neurons.boxes) == {"outside": 2, "neuron": 2}
-    operations = inside(recording, neurons, neurons.boxes[-1], ROAMING)
+    operations = Folder(recording, span=find_call(recording, "Neuron#4")).view("auto")
     assert Counter(box.role for box in operations.boxes) == {"outside": 2, "parameter": 3, "operation": 2}
 
 
