@@ -20,7 +20,7 @@ class Code {
       const run = running.findLast((span) => span.statement === line.statement);
       line.element.classList.toggle("running", Boolean(run) && run === running.at(-1));
       line.element.classList.toggle("calling", Boolean(run) && run !== running.at(-1));
-      line.element.classList.toggle("chosen", line === this.lineOf(this.chosen[0]));
+      line.element.classList.toggle("chosen", line.statement === this.statement);
       this.annotate(line, run ?? line.run, known, version);
     }
     this.element.dataset.phase = this.player.phase;
@@ -36,7 +36,7 @@ class Code {
 
   build() {
     const { view, program } = this.player;
-    Object.assign(this, { view, chosen: [] });
+    Object.assign(this, { view, chosen: [], statement: undefined });
     const inOrder = program.statements.toSorted((a, b) => a.file.localeCompare(b.file) || a.line - b.line);
     this.lines = inOrder.map((statement) => this.line(statement));
     this.scale =
@@ -45,7 +45,7 @@ class Code {
     const functions = [
       ...Map.groupBy(this.lines, ({ statement }) => `${statement.file}\n${statement.function}`).values(),
     ];
-    const own = new Set(view.boxes.filter((box) => !box.isSource).map((box) => this.lineOf(box)?.statement));
+    const own = new Set(view.boxes.filter((box) => !box.isSource).map((box) => program.statementOf(box)));
     const isHere = (lines) => lines.some((line) => own.has(line.statement));
     const section = (lines) => {
       const { file, function: name } = lines[0].statement;
@@ -70,8 +70,7 @@ class Code {
     const { view } = this.player;
     const overlaps = (run) => (box) => box.nodes[countBelow(box.nodes, run.first)] < run.stop;
     const shown = view.boxes.filter((box) => box.role !== "more");
-    const within = (run) =>
-      shown.filter((box) => box.nodes.length && run.first <= box.nodes[0] && box.nodes.at(-1) < run.stop);
+    const within = (run) => shown.filter((box) => isMadeBy(run, box));
     const inView = statement.runs.filter((run) =>
       shown.some((box) => (!box.isSource || box.role !== "outside") && overlaps(run)(box)),
     );
@@ -122,37 +121,35 @@ class Code {
     refill(line.numbers, make("span", {}, shape, figure(value)), figure(grad), make("span.share", {}, bar));
   }
 
-  // The innermost statement that made the whole of a box.
-  lineOf(box) {
-    if (!box?.nodes?.length) return undefined;
-    const spans = this.player.program.spansRound(box.nodes[0], box.nodes.at(-1));
-    const { statement } = (box.span?.statement ? box.span : spans.findLast((span) => span.statement)) ?? {};
-    return this.lines.find((line) => line.statement === statement);
-  }
-
   // Light a line's boxes, in this view or in the one that has them.
-  pick({ statement, run = statement.runs[0] }) {
+  pick(line) {
     const { player } = this;
+    const { run = line.statement.runs[0] } = line;
+    const round = player.program.spansRound(run.first, run.stop - 1);
+    const isCaller = (box) => box.isOwn && box.opens && round.slice(0, round.indexOf(run)).includes(box.span);
     const made = (box) =>
-      box.role !== "more" && box.nodes.length && run.first <= box.nodes[0] && box.nodes.at(-1) < run.stop;
+      isMadeBy(run, box) && !isCaller(box) && (box.role !== "more" || run.kind === "loop");
     const isThere = (view) =>
       view.boxes.some((box) => made(box) && box.role !== "outside") &&
-      !view
-        .trail()
-        .slice(1)
-        .some(({ opener }) => made(opener));
+      !view.trail().some(({ opener }) => opener && made(opener));
     const view = player.view.leadingTo(run.stop - 1, isThere);
     if (view !== player.view) player.showView(view);
-    this.chosen = view.boxes.filter(made);
+    const overlapping = view.boxes.filter((box) => holds(box.nodes, run.stop - 1));
+    this.chosen = view.boxes.some(made) ? view.boxes.filter(made) : overlapping;
+    this.statement = line.statement;
     player.render();
   }
 
   // A click on a box lights its line.
   choose(box) {
     this.chosen = box ? [box] : [];
+    this.statement = this.player.program.statementOf(box);
   }
 
-  hover(parts) {
-    this.hovered.show([this.lineOf(parts[0])?.element].filter(Boolean));
+  hover([part]) {
+    const statement = this.player.program.statementOf(part);
+    this.hovered.show(this.lines.filter((line) => line.statement === statement).map((line) => line.element));
   }
 }
+
+const isMadeBy = ({ first, stop }, { nodes }) => first <= nodes[0] && nodes.at(-1) < stop;

@@ -6,7 +6,8 @@ function inspector(player, { name, figures }, chosen) {
   const { graph, known } = player;
   const map = new HeatMap(figures.shape, figures.count);
   const room = byId("panel").clientWidth - 34;
-  const cell = clamp(Math.floor(Math.min(room / map.columns, 260 / map.rows)), ...CELL_SIZES);
+  const across = map.columns > 2 * map.rows ? room : room / 2 - 8; // side by side, if they are not wide
+  const cell = clamp(Math.floor(Math.min(across / map.columns, 200 / map.rows)), ...CELL_SIZES);
   const cellAt = (event) => figures.cell(map.under(event, event.target) ?? -1);
   const readings = KINDS.map((kind) => figures.read(kind, known));
   const sheets = readings.map((reading) => {

@@ -19,6 +19,13 @@ class Program {
     }
   }
 
+  // The statement that a box stands for, or else the innermost that made all of it.
+  statementOf(box) {
+    if (!box?.nodes?.length) return undefined;
+    const round = () => this.spansRound(box.nodes[0], box.nodes.at(-1)).findLast((span) => span.statement);
+    return box.span?.statement ?? round()?.statement;
+  }
+
   // The spans that hold all the nodes from `first` to `last`, from the program inward.
   spansRound(first, last = first) {
     const spans = [];

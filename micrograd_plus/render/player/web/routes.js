@@ -46,10 +46,12 @@ function largestPaths({ edgeNodes, sources, locals, root, seed, tape }, edges, t
     const slope = tape.numbers[locals[edge]];
     const gain = Math.log(Math.abs(slope)); // sizes are logarithms, which cannot overflow
     for (const before of reached.get(edgeNodes[edge])) {
-      best.push({ size: before.size + gain, product: before.product * slope, edge, before });
+      const size = before.size + gain;
+      const at = countWhile(best, (path) => !(path.size < size));
+      if (at === MOST_PATHS) break;
+      best.splice(at, 0, { size, product: before.product * slope, edge, before });
+      best.length = Math.min(best.length, MOST_PATHS);
     }
-    best.sort((a, b) => b.size - a.size || 0);
-    best.length = Math.min(best.length, MOST_PATHS);
     reached.set(sources[edge], best);
   }
   return reached.get(target) ?? [];

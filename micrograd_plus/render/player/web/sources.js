@@ -1,7 +1,7 @@
 // What feeds the boxes of a view: leaves, and nodes from outside it. A list of them is one box.
 
 const MOST_SINGLES = 8; // inputs of one box
-const MOST_LISTS = 3; // that feed one folded box
+const MOST_LISTS = 3; // that feed the same folded boxes
 const SINGLES_IN_A_COLUMN = 3;
 
 // Adds the sources to the boxes, and links them all. `spare` are leaves to show though nothing here reads them.
@@ -38,12 +38,12 @@ function withSources({ graph, program }, boxes, spare) {
       ? nodes.map((node) => sourceBox(graph, [node]))
       : sourceBox(graph, nodes, family.shows && family);
   });
-  // Where many feed just one box, as all the weights of a model do, they wait behind one click.
-  const onlyReader = (source) => {
-    const users = new Set(source.nodes.flatMap((node) => [...readers.get(node)].filter(isShown)));
-    return users.size === 1 && !isPlain([...users][0]) ? [...users][0] : source;
+  // Where many feed the same folded boxes, as all the weights of a model do, they wait behind one click.
+  const audience = (source) => {
+    const users = [...new Set(source.nodes.flatMap((node) => [...readers.get(node)].filter(isShown)))];
+    return users.some(isPlain) ? source : String(users.map((box) => boxes.indexOf(box)).sort());
   };
-  const sources = [...Map.groupBy(apart, onlyReader).values()].flatMap((some) =>
+  const sources = [...Map.groupBy(apart, audience).values()].flatMap((some) =>
     some.length > MOST_LISTS ? crowdOf(graph, some) : some,
   );
   for (const box of sources) for (const node of box.nodes) owner.set(node, box);

@@ -1,0 +1,201 @@
+"""Watched programs, arrays, and the promise that every node can be reached. In Chromium."""
+
+import base64
+import re
+import zlib
+
+import numpy as np
+import pytest
+
+import micrograd_plus as mp
+from micrograd_plus import Tensor, Value
+from micrograd_plus.narration.text import number
+from micrograd_plus.render.player import page
+from tests import pictured
+
+# Opens every box that opens, and reports what is wrong with any view on the way.
+_SURVEY = """(drawn) => {
+    const [faults, alone] = [new Set(), new Set()];
+    let count = 0;
+    const visit = (view, depth) => {
+        if (depth > 12) return faults.add("a box opens for ever");
+        if (view.links.some((link) => link.source.column >= link.target.column)) faults.add("a link runs back");
+        if (depth && view.boxes.length > 110) faults.add("too many boxes");
+        if (count++ < drawn) {
+            player.showView(view, Infinity);
+            const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
+            const rects = view.boxes.map((box) => box.rect);
+            if (rects.some((a) => rects.some((b) => a !== b && overlap(a, b)))) faults.add("boxes overlap");
+            const texts = [...document.querySelectorAll("#sheet text")].map((text) => text.textContent);
+            const all = texts + view.links.map((link) => link.route.path);
+            if (/NaN|undefined|Infinity/.test(all)) faults.add("something is not a number");
+        }
+        for (const box of view.boxes) {
+            if (box.shows.length === 1) alone.add(box.shows[0]);
+            if (box.opens) visit(view.inside(box), depth + 1);
+            else if (box.nodes.length > 1) faults.add("a box stays shut");
+        }
+        for (const { weight } of view.links) alone.add(weight?.node);
+    };
+    visit(player.viewOf(player.levels[0]), 0);
+    return [...faults, ...player.graph.names.filter((_, node) => !alone.has(node)).slice(0, 5)];
+}"""
+
+
+def watched_loop():
+    def step(state, table):
+        mixed = [sum(w * s for w, s in zip(row, state)) for row in table]
+        return [each.tanh() for each in mixed]
+
+    table = [[Value((3 * i - 2 * j + 1) / 20) for j in range(6)] for i in range(6)]
+    state = [Value(i / 5) for i in range(6)]
+    states = []
+    with mp.watch():
+        password = "not for sharing"  # noqa: F841
+        for _ in range(4):
+            state = step(state, table)
+            states.append(state)
+        total = sum(state)
+        loss = total * total
+    return mp.explain(loss), states, table
+
+
+def lines(player, kind):
+    return player.texts(f".line.{kind} code")
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: watched_loop()[0],
+        lambda: pictured.chain(700),
+        pictured.four_examples,
+        pictured.written_by_hand,
+        pictured.with_dropout,
+        pictured.recurrent,
+        lambda: pictured.tangle(3, leaves=40, steps=300, reach=60, terms=30, has_modules=True),
+        lambda: mp.dot([Value(i) for i in range(900)], [Value(1) for _ in range(900)]),
+    ],
+)
+def test_opening_boxes_reaches_every_node(player, build):
+    player.open(build())
+    assert player.page.evaluate(_SURVEY, 8) == []
+
+
+def test_the_running_line_is_lit_forward_and_back(player):
+    player.open(watched_loop()[0], "step=0")
+    running = []
+    for _ in range(player.page.evaluate("player.end") - 1):
+        player.press("ArrowRight")
+        running.append((player.text(".phase"), *[text.split()[0] for text in lines(player, "running")]))
+    forward = [("Forward", word) for word in ("for", "state", "total", "loss")]
+    backward = [("Backward", word) for word in ("loss", "total", "state", "for")]
+    assert list(dict.fromkeys(running)) == forward + backward
+
+
+def test_numbers_stand_beside_their_lines_once_they_are_known(player):
+    explanation = watched_loop()[0]
+    total = explanation.why("total")
+    player.open(explanation, "step=1")
+    beside = ".line:has-text('total = sum') .numbers b"
+    assert player.texts(beside) == ["?", "grad ?"]
+    player.press("End")
+    assert player.texts(beside) == [number(total.node.data), f"grad {number(total.total)}"]
+
+
+def test_a_line_and_its_box_light_each_other_at_any_depth(player):
+    player.open(watched_loop()[0])
+    player.page.click(".line:has-text('total = sum')")
+    assert player.texts(".node.selected .title") == ["total"]
+    player.box("loss").click()
+    assert lines(player, "chosen") == ["loss = total * total"]
+    player.page.click(".line:has-text('mixed =')")
+    assert player.texts("#trail button:not(.pill)") == ["state"]
+    assert player.text(".node.selected .title").startswith("mixed")
+    player.page.click(".line:has-text('total = sum')")
+    assert player.texts(".node.selected .title") == ["total"]
+
+
+def test_a_loop_is_shown_once_at_the_turn_that_is_picked(player):
+    explanation, states, _ = watched_loop()
+    player.open(explanation)
+    player.page.select_option("#turns select", index=1)
+    assert player.texts(".node.more .title") == ["1 earlier turn", "2 later turns"]
+    player.page.wait_for_url("**turn=*")
+    player.page.reload()
+    player.page.locator(".node.statement .heat >> nth=0").hover(position={"x": 2, "y": 2})
+    first = states[1][0]
+    assert player.texts("#tip b") == [number(first.data), number(explanation.why(first).total)]
+
+
+def test_only_statements_that_made_nodes_are_in_the_page():
+    packed = re.search(r'octet-stream">(.*?)<', page(watched_loop()[0].recording))[1]
+    data = zlib.decompress(base64.b64decode(packed)).decode()
+    assert "total = sum(state)" in data
+    assert "sharing" not in data and "states.append" not in data
+
+
+def test_search_finds_any_weight_and_shows_its_paths(player):
+    explanation, _, table = watched_loop()
+    player.open(explanation)
+    player.find("table[3][4]")
+    why = explanation.why(table[3][4], top=8)
+    assert player.text(".total b") == number(why.total)
+    assert player.texts(".path .amount b") == [number(path.product) for path in why.paths]
+    assert player.page.locator(".node.selected").count() == 1
+    player.page.fill("#search", "no such thing")
+    assert player.page.locator("#matches [role=option]").count() == 0
+
+
+def test_search_opens_the_boxes_of_an_unwatched_graph(player):
+    recording = player.open(pictured.chain(700)).recording
+    node = recording.operations[333]
+    player.find(recording.name(node))
+    assert player.text(".node.selected .value") == number(node.data)
+
+
+def test_other_examples_keep_their_numbers(player):
+    player.open(pictured.four_examples())
+    player.box("3 more examples").locator(".opener").dispatch_event("click")
+    assert player.texts(".node.call .subtitle") == [f"call {at} of 4" for at in (2, 3, 4)]
+
+
+@pytest.mark.parametrize("shape", [(50,), (40, 70), (5, 9, 11), (2, 3, 8, 8)])
+def test_any_cell_of_an_array_tells_its_number(player, shape):
+    x = Tensor(np.random.default_rng(0).random(shape) * 1e-60, label="x")
+    player.open(mp.explain((x * x).sum()))
+    place = tuple(size - 2 for size in shape)
+    player.find(f"x{list(place)}")
+    expected = [number(x.data[place]), number(2 * x.data[place])]
+    assert player.text(".total b") == expected[1]
+    player.page.locator(".outline >> nth=0").hover(force=True)
+    assert player.texts("#tip b") == expected
+    assert player.page.locator(".inspector > canvas").count() == (shape[-3:] == (3, 8, 8))
+
+
+def test_a_page_holds_a_bounded_number_of_cells_and_says_so(player, monkeypatch):
+    monkeypatch.setattr("micrograd_plus.render.player.tape.MOST_CELLS", 1000)
+    x, b = Tensor(np.ones((100, 30)), label="x"), Tensor(np.arange(30.0), label="b")
+    player.open(mp.explain((x + b).sum()), "tab=paths&node=x")
+    assert "only its first" in player.text(".inspector")
+    player.find("b")
+    assert "only its first" not in player.text(".inspector")
+
+
+def test_each_path_through_arrays_has_its_size(player):
+    x = Tensor([[1.0, -2.0], [0.5, 3.0]], label="x")
+    explanation = player.open(mp.explain(((x @ x).tanh() + 3 * x).sum()), "tab=paths&node=x")
+    sizes = [number(np.abs(path.product).max()) for path in explanation.why(x).paths]
+    assert player.texts(".path .amount b") == sizes and len(sizes) == 3
+
+
+def test_another_engines_wrong_gradient_is_shown_as_it_holds_it(player):
+    class Theirs:
+        def __init__(self, data, grad, children=(), slopes=(), label=""):
+            self.data, self.grad, self.label = data, grad, label
+            self._children, self._local_grads = children, slopes
+
+    a = Theirs(3.0, 1.0, label="a")
+    player.open(mp.explain(Theirs(6.0, 1.0, (a, a), (1.0, 1.0))), "step=end")
+    assert player.numbers_in("a") == ["3", "grad 1"]
+    assert "gives 2" in player.text("#warning")
