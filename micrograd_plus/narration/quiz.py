@@ -11,7 +11,7 @@ from ..engine.custom import Defined
 from ..engine.node import Node
 from .formulas import Gap, node_at
 from .steps import BackwardStep, Clause, ForwardStep, Number, Step, joined
-from .text import constant, number
+from .text import constant, number, ordinal
 
 THREE_DIGITS, NEAR_ENOUGH = 0.005, 0.01  # an answer between these two is right unless it is a known slip
 ROUNDING = 0.001  # how far the numbers on the screen may lead from the answer
@@ -172,9 +172,12 @@ def _on_slope(step: BackwardStep) -> Iterator[Question]:
     }
     facts = [(", ", f"{recording.name(at)} = ", Number("value", float(x), at)) for at, x in given.items()]
     name, formula = recording.slope_name(step.edge), recording.spell(slope, node)
+    use = recording.repeats.get((node, step.position))
+    which = f" through the {ordinal(use)} {recording.name(step.source)}" if use else ""
+    equation = f"{recording.name(node)} = {recording.formula(node, step.position)}"
     wording = (
-        ("Here ", *[piece for fact in facts for piece in fact][1:], "."),
-        (f"{step.premise}what is the local derivative {name}?",),
+        (f"{equation}. Here ", *[piece for fact in facts for piece in fact][1:], "."),
+        (f"What is the local derivative {name}{which}?",),
     )
     has_working = any(isinstance(piece, Gap) for piece in slope)
     advice = f"{name} = {formula}." if has_working else "Let the input grow by 1: how does the result change?"

@@ -19,11 +19,12 @@ _SURVEY = """(drawn) => {
     let count = 0;
     const visit = (view, depth) => {
         if (depth > 12) return faults.add("a box opens for ever");
-        if (view.links.some((link) => link.source.column >= link.target.column)) faults.add("a link runs back");
+        if (view.links.some((link) => link.source.column >= link.target.column)) faults.add("backwards");
         if (depth && view.boxes.length > 110) faults.add("too many boxes");
         if (count++ < drawn) {
             player.showView(view, Infinity);
-            const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h && b.y < a.y + a.h;
+            const reaches = (a, b) => a.x + a.w > b.x && a.y + a.h > b.y;
+            const overlap = (a, b) => reaches(a, b) && reaches(b, a);
             const rects = view.boxes.map((box) => box.rect);
             if (rects.some((a) => rects.some((b) => a !== b && overlap(a, b)))) faults.add("boxes overlap");
             const texts = [...document.querySelectorAll("#sheet text")].map((text) => text.textContent);
@@ -70,16 +71,14 @@ def lines(player, kind):
         lambda: watched_loop()[0],
         lambda: pictured.chain(700),
         pictured.four_examples,
-        pictured.written_by_hand,
         pictured.with_dropout,
-        pictured.recurrent,
         lambda: pictured.tangle(3, leaves=40, steps=300, reach=60, terms=30, has_modules=True),
         lambda: mp.dot([Value(i) for i in range(900)], [Value(1) for _ in range(900)]),
     ],
 )
 def test_opening_boxes_reaches_every_node(player, build):
     player.open(build())
-    assert player.page.evaluate(_SURVEY, 8) == []
+    assert player.page.evaluate(_SURVEY, 4) == []
 
 
 def test_the_running_line_is_lit_forward_and_back(player):

@@ -46,7 +46,8 @@ function telling(player) {
 // Python's remark holds while the step's numbers are the recorded ones. After that, the page looks for itself.
 function noteOn(player, step) {
   const { graph, tape, script } = player;
-  if (step.box) return step.box.opens && "Click + on the box to see each step inside it.";
+  if (step.box)
+    return `Click + on the box to ${player.quiz.isOn ? "be asked about" : "see"} each step inside it.`;
   const operands = graph.inputs(step.node).map((source) => graph.values[source]);
   if (![...operands, step.total].some((row) => tape.hasChanged(row))) return script.notes[player.step];
   return step.edge !== undefined && bottleneck(player, step.edge)?.text;
