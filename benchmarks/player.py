@@ -2,6 +2,7 @@
 
 import os
 import random
+import runpy
 import shutil
 import statistics
 import tempfile
@@ -33,6 +34,7 @@ _TIME_FRAMES = """async ([action, count]) => {
     return times;
 }"""
 _STEP = "document.getElementById('next').click()"
+_FIND = "player.find(player.search.named(player.graph.names[0]))"
 _DRAG = """const slider = document.querySelector('.slider [type=range]');
     slider.value = 0.3 + i / 50;
     slider.dispatchEvent(new Event('input'));"""
@@ -67,6 +69,15 @@ def chain() -> Value:
     return y
 
 
+def watched(program: str) -> Callable[[], object]:
+    def build() -> object:
+        variables = runpy.run_path(str(Path(__file__).parents[1] / "tests/watching/programs" / program))
+        with mp.watch():
+            return variables["forward"]()
+
+    return build
+
+
 def three_hundred_boxes() -> Value:
     column = [Value(random.uniform(-1, 1)) for _ in range(15)]
     for _ in range(9):
@@ -80,6 +91,8 @@ CASES: dict[str, Callable[[], object]] = {
     "2-16-16-1, 100 examples": moons,
     "784-16-16-10 as Dense layers": digits,
     "chain of 100,000 operations": chain,
+    "scalar GPT, watched (target: 5 s, 3 MB)": watched("gpt.py"),
+    "transformer block, watched": watched("transformer.py"),
 }
 
 
@@ -98,20 +111,21 @@ def frames(page: Page, action: str, count: int) -> tuple[list[float], list[float
 def pages(page: Page, file: Path) -> Iterator[list[object]]:
     for name, build in CASES.items():
         root = build()
-        start = time.perf_counter()
+        start = time.process_time()
         mp.explain(root).save(file)
-        saving = time.perf_counter() - start
+        saving = time.process_time() - start
         opening = visit(page, file, "tab=sliders")
-        views = page.evaluate("player.data.views.length")
+        nodes = page.evaluate("player.graph.names.length")
         has_sliders = page.locator(".slider").count()
         drag = duration(statistics.median(frames(page, _DRAG, 15)[1])) if has_sliders else "no sliders"
         yield [
             name,
+            f"{nodes:,}",
             duration(saving),
             f"{file.stat().st_size / 1000:,.0f} kB",
-            views,
             duration(opening),
             drag,
+            duration(frames(page, f"player.openTab('steps'); {_FIND}", 1)[1][0]),
         ]
 
 
@@ -142,9 +156,8 @@ def main() -> None:
         page = browser.new_page(viewport={"width": 1920, "height": 1080})
         header = ["One step (target: 16 ms)", "Boxes", "Script and layout", "Whole frame", "95th percentile"]
         print_table(header, steps(page, file))
-        print_table(
-            ["Graph", "Explain and save", "Size", "Views", "Opens in", "A slider move"], pages(page, file)
-        )
+        header = ["Graph", "Nodes", "Explain and save (CPU)", "Size", "Opens in", "A slider move", "A search"]
+        print_table(header, pages(page, file))
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ class Face {
     const shape = figures?.shape.length && !/numbers$/.test(box.subtitle) && shapeText(figures.shape);
     const isPlain = this.content instanceof Table && !figures.holdsArrays;
     this.subtitles = [box.subtitle, !isPlain && !scale && shape && `shape ${shape}`].filter(Boolean);
-    this.shape = scale && !isPlain && shape ? `  ${shape}` : ""; // where room is short, it goes with the title
+    this.shape = scale && !isPlain && !box.byTurn && shape ? `  ${shape}` : ""; // where room is short, it goes with the title
     this.band = BAND + (LINE - 2) * this.subtitles.length;
     this.hasFooter = Boolean(box.bias) || box.number !== undefined;
     const w = Math.max(

@@ -71,9 +71,10 @@ function summaryOf({ graph, view }, box, index) {
     names.length > 4 ? `${names.slice(0, 3).join(", ")} and ${names.length - 3} more` : names.join(", ");
   const onward = `goes back through ${work}${inputs && ` to ${inputs}`}`;
   let words = phase === "forward" ? [`They take ${work}.`] : [`The gradient ${onward}.`];
-  if (box.figures && phase === "forward") {
+  const hasResult = box.figures && box.role !== "more";
+  if (hasResult && phase === "forward") {
     words = [`${work} give ${isArray ? `${counted(box.figures.count, "number")}, ` : ""}`, figure("value")];
-  } else if (box.figures) words = ["Its gradient, ", figure("grad"), `, ${onward}`];
+  } else if (hasResult) words = ["Its gradient, ", figure("grad"), `, ${onward}`];
   const brief = `${phase === "forward" ? "compute" : "back through"} ${box.title}`;
   return { phase, node, box, brief, clauses: [[code || box.title], words], questions: [] };
 }

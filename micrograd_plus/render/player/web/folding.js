@@ -4,6 +4,7 @@
 const MOST_BOXES = 28;
 const MOST_STATEMENTS = 60;
 const STRETCHES = 8;
+const MOST_CELLS_BY_TURN = 20_000;
 
 class Folding {
   // `turns` says which turn to show of each loop, by the number of its statement. Otherwise it is the last.
@@ -61,18 +62,30 @@ class Folding {
     const shown = Math.min(this.turns.get(loop.statement.index) ?? Infinity, turns.length - 1);
     const { span, nodes } = turns[shown];
     if (turns.length > 1) this.loops.push({ span: loop, shown, turns: turns.map((turn) => turn.span) });
-    const others = (some, when, count) => {
-      const title = counted(count, `${when} turn`);
-      return some.length
-        ? [{ role: "more", nodes: some, span: loop, ...(count ? { title } : { isLoose: true }) }]
-        : [];
+    const others = (nodes, when, some) => {
+      const title = counted(some.length, `${when} turn`);
+      const own = some.length ? { title, byTurn: this.byTurn(some) } : { isLoose: true };
+      return nodes.length ? [{ role: "more", nodes, span: loop, ...own }] : [];
     };
     const [first, stop] = [nodes[0], nodes.at(-1) + 1].map((node) => countBelow(operations, node));
     return [
-      ...others(operations.slice(0, first), "earlier", shown),
+      ...others(operations.slice(0, first), "earlier", turns.slice(0, shown)),
       ...this.parts(span, nodes),
-      ...others(operations.slice(stop), "later", turns.length - shown - 1),
+      ...others(operations.slice(stop), "later", turns.slice(shown + 1)),
     ];
+  }
+
+  // What the loop's last statement gave in each of these turns, as one array. It shows a gradient fade or grow.
+  byTurn(turns) {
+    const lasts = turns.map(({ span }) => span.children.findLast((child) => child.result));
+    const [{ statement, result, title } = {}] = lasts;
+    const isAlike = (span) =>
+      span?.statement === statement && span.result.shows.length === result.shows.length;
+    if (!result || !lasts.every(isAlike)) return undefined;
+    const shows = lasts.flatMap((span) => span.result.shows);
+    const shape = [lasts.length, ...result.shape];
+    const isSmall = new Figures(this.graph, { shows, shape }).count <= MOST_CELLS_BY_TURN;
+    return isSmall ? { shows, shape, subtitle: `${title}, turn by turn` } : undefined;
   }
 
   // Many calls or turns go ten or a hundred to a box.
@@ -144,6 +157,7 @@ class Folding {
         title ??
         (isOwn ? span.title : shows.length > 2 ? `${names()[0]} … ${names().at(-1)}` : names().join(", ")),
       subtitle: (isOwn && code) || counted(nodes.length, "operation"),
+      ...part.byTurn,
     };
   }
 }

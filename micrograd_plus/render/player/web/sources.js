@@ -22,6 +22,14 @@ function withSources({ graph, program }, boxes, spare) {
   // What is left out reads the same weights as what is shown. An arrow from each would bury the picture.
   const isShown = (box) => box.role !== "more";
   const isPlain = (box) => !box.isWhole && graph.ports(box.nodes[0]).length <= MOST_SINGLES;
+  // A leaf that a folded box made for itself, as other engines do of each constant, is inside that box.
+  const isInner = (node) => {
+    const [box, other] = readers.get(node);
+    return (
+      box?.isWhole && !other && graph.isLeaf(node) && node >= (box.isOwn ? box.span.first : box.nodes[0])
+    );
+  };
+  for (const node of [...readers.keys()].filter(isInner)) readers.delete(node);
   const families = Map.groupBy([...readers.keys()].sort(ascending), (node) => {
     const users = [...readers.get(node)];
     if (users.length && users.every(isPlain)) return node;

@@ -145,7 +145,7 @@ class Stage {
     const isStepping = isNewStep && this.aimedAt;
     const { boxes, summaries } = this.view;
     const start = [boxes.find((box) => !box.isSource) ?? boxes[0], boxes[0]];
-    const resting = step < 0 || summaries.size || !this.view.steps.length ? start : [boxes.at(-1)];
+    const resting = step < 0 || summaries.size || this.view.parent ? start : [boxes.at(-1)];
     this.reveal([isStepping ? atWork : [], subject, atWork, resting].find((some) => some.length));
     this.aimedAt = { step, about };
   }

@@ -139,12 +139,14 @@ class View {
   // The box or link that shows a node, or one number of it.
   partFor({ node, at }) {
     const isIt = (other) => other && other.node === node && (other.at === at || at === undefined);
-    const isBox = (box) => box.shows.includes(node) && (box.at === at || box.at === undefined);
+    const isBox = (box) => !box.byTurn && box.shows.includes(node) && (box.at === at || box.at === undefined);
     const boxes = this.boxes.filter(isBox).sort((a, b) => a.shows.length - b.shows.length);
     return (
       boxes[0] ??
       this.links.find((link) => isIt(link.weight)) ??
-      this.boxes.find((box) => isIt(box.bias) || (at === undefined && box.shows.includes(node)))
+      this.boxes.find(
+        (box) => isIt(box.bias) || (box.at !== undefined && at === undefined && box.shows.includes(node)),
+      )
     );
   }
 
