@@ -16,6 +16,7 @@ from .text import constant, number, ordinal
 THREE_DIGITS, NEAR_ENOUGH = 0.005, 0.01  # an answer between these two is right unless it is a known slip
 ROUNDING = 0.001  # how far the numbers on the screen may lead from the answer
 FEWEST_DIGITS, MOST_DIGITS = 4, 12  # on the screen. A calculator takes no more.
+_WRITTEN_OUT = 9  # operands: a longer formula is elided
 
 Role = Literal["value", "local", "total"]
 Rounder = Callable[[Any], float]
@@ -107,8 +108,9 @@ class Question:
     @property
     def constants(self) -> Clause:
         """The formula rounds a constant such as 1/3. This gives it again, for when more digits matter."""
-        rounded = [Number("value", x) for x in _rounded_constants(self.step.node)]
-        if self.role == "total" or not rounded:
+        node = self.step.node
+        is_needed = self.role != "total" and len(node.operands) <= _WRITTEN_OUT
+        if not (rounded := [Number("value", x) for x in _rounded_constants(node)] if is_needed else []):
             return ()
         pieces = [piece for x in rounded for piece in (", ", f"{constant(x.value)} is ", x)]
         return ("To more digits", *pieces, ".")

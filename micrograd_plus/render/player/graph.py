@@ -14,6 +14,7 @@ def graph(replay: Replay) -> dict[str, Any]:
         "target": recording.target,
         "values": differences(map(replay.value, nodes)),
         "parameters": differences(index[leaf] for leaf in recording.leaves if leaf.is_parameter),
+        "constants": differences(at for at, node in enumerate(nodes) if recording.is_constant(node)),
         "inputCounts": [len(node.inputs) for node in nodes],
         # How far back each input is. A plain number has 0.
         "inputs": [

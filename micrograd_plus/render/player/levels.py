@@ -10,6 +10,7 @@ import numpy as np
 from ...engine.node import Node
 from ...narration.folding import ROAMING, Box, Budget, Folder, Link, View
 from ...narration.folding.modules import calls_in
+from ...narration.recording import Recording
 from .packing import differences
 from .replay import Replay
 
@@ -20,9 +21,8 @@ _NAMES = {"layer": "Layers", "neuron": "Neurons"}
 _COARSE_TO_FINE = ("Code", "Overview", "Layers", "Neurons", "Operations")
 
 
-def levels(replay: Replay) -> list[dict[str, Any]]:
-    """The player opens on the first."""
-    recording = replay.recording
+def choose_levels(recording: Recording) -> dict[str, View | None]:
+    """By name, with None for those that the page makes. The player opens on the first."""
     made_by, folder = calls_in(recording).made_by, Folder(recording)
     details = ["layer", "neuron"] if made_by["layer"] else ["neuron"] if made_by["neuron"] else []
     views: dict[str, View | None] = {_NAMES[detail]: folder.view(detail, ROAMING) for detail in details}
@@ -41,9 +41,13 @@ def levels(replay: Replay) -> list[dict[str, Any]]:
         whole = views.get(first)
         if len(overview.boxes) < len(whole.boxes if whole else recording.nodes) or first not in views:
             first, views["Overview"] = "Overview", overview
+    return {first: views[first], **views}
+
+
+def levels(replay: Replay, views: dict[str, View | None]) -> list[dict[str, Any]]:
     return [
         {"name": name, "rank": _COARSE_TO_FINE.index(name), **(_view(replay, view) if view else {})}
-        for name, view in sorted(views.items(), key=lambda pair: (pair[0] != first, pair[0] != "Operations"))
+        for name, view in views.items()
     ]
 
 

@@ -10,7 +10,7 @@ from ...narration.transcript import key_to_notation
 from ..pictures.theme import weight_width
 from .controls import controls
 from .graph import graph
-from .levels import levels
+from .levels import choose_levels, levels
 from .matrices import layers
 from .program import program
 from .replay import Replay
@@ -19,15 +19,15 @@ from .script import script
 
 
 def payload(recording: Recording) -> dict[str, Any]:
-    replay = Replay(recording)
+    replay, views = Replay(recording), choose_levels(recording)
     return {
         "graph": graph(replay),
         "script": script(replay),
         "notation": list(key_to_notation(recording)),
         "program": program(replay),
-        "levels": levels(replay),
+        "levels": levels(replay, views),
         "layers": layers(replay),
-        "routes": routes(replay),
+        "routes": routes(replay, [view for view in views.values() if view]),
         "sliders": controls(replay),
         "quiz": {
             "threeDigits": quiz.THREE_DIGITS,

@@ -91,6 +91,10 @@ def _key(replay: Replay, node: Node, forms: dict[Node, Any]) -> tuple[Hashable, 
     return (node.operation, forms[node], node in replay.switches, *parts, *repeats), free
 
 
+def _slots_of(node: Node) -> dict[Node | None, int]:
+    return {source: at for at, source in reversed(list(enumerate(node.inputs)))} | {node: OWN}
+
+
 class _Marked(Recording):
     """The same recording, with a mark in each name so that it can be found again in a sentence."""
 
@@ -113,6 +117,7 @@ class _Writer:
     def __init__(self, replay: Replay, node: Node, free: float | None, index: int) -> None:
         assert node.operation
         self._replay, self._node, self._is_free = replay, node, free is not None
+        self._slots = _slots_of(node)
         self._variants = list(self._other_activations()) if node in replay.switches else []
         self.kind: dict[str, Any] = {
             "operation": node.operation.name,
@@ -145,15 +150,18 @@ class _Writer:
         is_opaque = node in self._replay.opaque
         free = node.operands[node.inputs[1] is None] if self._is_free else None
 
-        def slot(of: Node) -> int:
-            return OWN if of is node else next(at for at, source in enumerate(node.inputs) if source is of)
+        slots = self._slots if node is self._node else _slots_of(node)
+        if node is not self._node and not self._variants:
+            self._node, self._slots = node, slots
 
         def text(words: str) -> list[Any]:
-            gaps = {marked: slot(of) for marked, of in recording.issued.items() if marked in words}
+            for marked, of in recording.issued.items():
+                words = words.replace(marked, f"\0{slots.get(of)}\0")
+            parts = words.split("\0")
             if free is not None:
-                gaps[constant(free)] = CONSTANT
-            parts = re.split(f"({'|'.join(map(re.escape, gaps))})", words) if gaps else [words]
-            return [{"name": gaps[part]} if at % 2 else part for at, part in enumerate(parts) if part]
+                parts[::2] = [part.replace(constant(free), f"\0{CONSTANT}\0") for part in parts[::2]]
+                parts = "\0".join(parts).split("\0")
+            return [{"name": int(part)} if at % 2 else part for at, part in enumerate(parts) if part]
 
         def figure(piece: Number) -> dict[str, Any]:
             marks = {"tight": 1} if piece.tight else {}
@@ -161,7 +169,7 @@ class _Writer:
             if piece.role != "value":
                 return {"role": piece.role, **marks}
             if piece.node is not None and not is_opaque:
-                return {"value": slot(piece.node), **marks}
+                return {"value": slots[piece.node], **marks}
             if free is not None:
                 return {"value": CONSTANT, **marks}
             return {"row": self._replay.tape.constant(piece.value), **marks}

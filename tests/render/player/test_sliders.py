@@ -389,15 +389,13 @@ CAUSES = {
     "cancel": lambda x, w: w * x - x * w * 0.999 + mp.maximum(x, 5),
     "vanishing": lambda x, w: (((w * x) * 0.1).sin() * 0.1).sigmoid(),
     "mean": lambda x, w: ((w * x).tanh() + x) / 512,
+    "average": lambda x, w: sum([(w * x).tanh(), *[x * k for k in range(149)]]) / 150,
     "steers": lambda x, w: mp.where(w, x, 0) + mp.dot([x, x], [x, 0.001]),
 }
 
 
 @pytest.mark.parametrize("name", CAUSES)
 def test_causes_follow_the_sliders_and_are_pythons(player, name):
-    if name == "mean":
-        pytest.xfail("web/causes.js does not yet tell one small derivative from many")
-
     def build(x, w):
         x, w = Value(x, label="x"), Value(w, label="w")
         return mp.explain(CAUSES[name](x, w))
@@ -420,3 +418,15 @@ def test_causes_follow_the_sliders_and_are_pythons(player, name):
             assert all(cause.text.startswith(text) for cause, text in zip(causes, texts))
             found += len(causes)
     assert found
+
+
+def test_a_constant_has_no_gradient_and_the_rest_learn(player):
+    x, w = Value(2.0, requires_grad=False), Value(0.5)
+    b = Value(1.0)
+    player.open(w * x + b, "tab=sliders")
+    player.page.click("#descend")
+    assert [player.numbers_in(name) for name in "xwb"] == [
+        ["2", "no grad"],
+        ["0.3", "grad 2"],
+        ["0.9", "grad 1"],
+    ]

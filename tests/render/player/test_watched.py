@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import micrograd_plus as mp
-from micrograd_plus import Tensor, Value
+from micrograd_plus import Tensor, Value, nn
+from micrograd_plus.narration.causes import causes
 from micrograd_plus.narration.text import number
 from micrograd_plus.render.player import page
 from tests import pictured
@@ -198,3 +199,13 @@ def test_another_engines_wrong_gradient_is_shown_as_it_holds_it(player):
     player.open(mp.explain(Theirs(6.0, 1.0, (a, a), (1.0, 1.0))), "step=end")
     assert player.numbers_in("a") == ["3", "grad 1"]
     assert "gives 2" in player.text("#warning")
+
+
+def test_one_weights_cause_is_its_own_and_not_its_matrixs(player):
+    inputs = np.array([[1.0, 0.0], [-2.0, 0.0]])
+    layer = nn.Dense(3, "relu", 2)
+    layer.weight.data = np.array([[1.0, 1.0], [-1.0, 1.0], [0.5, 1.0]])
+    explanation = player.open(layer(inputs).sum())
+    player.find(f"{explanation.recording.name(layer.weight)}[0, 1]")
+    (cause,) = causes(explanation.recording, layer.weight, element=(0, 1))
+    assert cause.kind == "zero factor" and player.texts(".cause") == [cause.text]

@@ -147,7 +147,8 @@ function contentFor({ shape, count }, isBrief) {
   return count && fits && !(isBrief && count > FEW_CELLS) ? Table : Heat;
 }
 
-const labelled = (reading) => (reading.kind === "grad" ? "grad " : "") + figureText(reading);
+const labelled = (reading) =>
+  reading.isConstant ? "no grad" : (reading.kind === "grad" ? "grad " : "") + figureText(reading);
 
 function writeReading(text, reading, room) {
   fitText(text, labelled(reading), room);

@@ -79,11 +79,14 @@ function summaryOf({ graph, view }, box, index) {
   return { phase, node, box, brief, clauses: [[code || box.title], words], questions: [] };
 }
 
-function closing({ graph, tape, view, result }) {
+function closing({ graph, tape, view, result, tab }) {
   const fact = (name, row, colour) => make("span.fact", {}, sentence([`${name} = `, { row, colour }], tape));
   const shown = [...view.boxes.flatMap((box) => box.shows), ...view.links.map((link) => link.weight?.node)];
   const leaves = [...new Set([...shown, ...view.boxes.map((box) => box.bias?.node)])]
-    .filter((node) => node >= 0 && graph.isLeaf(node) && tape.isNumber(graph.values[node]))
+    .filter(
+      (node) =>
+        node >= 0 && graph.isLeaf(node) && !graph.constants.has(node) && tape.isNumber(graph.values[node]),
+    )
     .sort(ascending);
   const gradients = leaves.length > MOST_GRADIENTS ? [] : leaves;
   const facts = gradients.map((leaf) =>
@@ -92,6 +95,10 @@ function closing({ graph, tape, view, result }) {
   const inside = view.boxes.some((box) => box.opens) ? ", or its + to look inside" : "";
   return [
     make("p.maths", {}, fact(result.name, result.row, "value"), facts),
-    make("p.note", {}, `Click a box to see why it has its gradient${inside}.`),
+    make(
+      "p.note",
+      {},
+      `Click a box ${tab === "code" ? "for its line, and again " : ""}to see why it has its gradient${inside}.`,
+    ),
   ];
 }

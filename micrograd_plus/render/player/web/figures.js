@@ -51,6 +51,9 @@ class Figures {
       for (let at = 0; at < each; at++) numbers[index * each + at] = graph.tape.element(row, this.at ?? at);
       known.fill(1, index * each, (index + 1) * each);
     });
+    if (kind === "grad" && this.nodes.every((node) => graph.constants.has(node))) {
+      return { kind, numbers: numbers.fill(NaN), known: known.fill(0), isConstant: true };
+    }
     return { kind, numbers, known, isKnown, isPartial: isKnown && isPartial };
   }
 
@@ -69,7 +72,8 @@ class Figures {
 const shapeText = (shape) => `(${shape.join(", ")}${shape.length === 1 ? "," : ""})`;
 
 // One number of a reading, or the range of its values, or the size of its largest gradient.
-function figureText({ kind, numbers, known, isKnown, isPartial }, index) {
+function figureText({ kind, numbers, known, isKnown, isPartial, isConstant }, index) {
+  if (isConstant) return index === undefined ? "none" : "·";
   const more = isPartial ? " + …" : "";
   if (index !== undefined) return known[index] ? formatNumber(numbers[index]) : "?";
   if (!isKnown) return "?";

@@ -10,6 +10,7 @@ class Graph {
       this[name] = runningSums(data[name]);
     }
     this.parameters = new Set(runningSums(data.parameters));
+    this.constants = new Set(runningSums(data.constants));
     this.root = this.names.length - 1;
     this.starts = runningSums([0, ...data.inputCounts]); // each node's first port
     this.readPorts(data.inputs);

@@ -1,6 +1,7 @@
 // Small helpers for numbers and lists of them.
 
 const clamp = (number, low, high) => Math.min(Math.max(number, low), high);
+const isNear = (guess, wanted, share) => Math.abs(guess - wanted) <= share * Math.abs(wanted);
 const ascending = (a, b) => a - b;
 const sum = (numbers) => numbers.reduce((sofar, number) => sofar + number, 0);
 const mean = (numbers) => sum(numbers) / numbers.length;

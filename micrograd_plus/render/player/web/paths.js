@@ -103,17 +103,18 @@ class Paths {
     return make("div.row", {}, make("p.note", {}, "Its gradient is not complete at this step."), skip);
   }
 
+  // Among arrays only Python can find a cause, and it had time for only so many.
   causes({ numbers }) {
+    const { player } = this;
     const { node, at } = this.target;
-    const found = causesOf(this.player, node, this.found.edges).map(({ text }) => make("p.cause", {}, text));
-    if (at === undefined) return found;
-    const own = this.player.data.routes.causes[`${node} ${at}`];
-    if (own) return own.map((text) => make("p.cause", {}, text));
-    // What holds for the whole array need not be why one of its numbers is small.
-    const isSmall = Math.abs(numbers[0]) < this.player.data.causes.tiny;
-    const call = `why(${JSON.stringify(this.player.graph.nameOf(this.target))})`;
-    return isSmall
-      ? [make("p.note", {}, `For the cause of this one small number, call ${call} in Python.`)]
+    const { routes, causes } = player.data;
+    const found = routes
+      ? routes.causes[[node, at ?? ""]]
+      : causesOf(player, node, this.found.edges).map(({ text }) => text);
+    if (found) return found.map((text) => make("p.cause", {}, text));
+    const call = make("code", {}, `why('${player.graph.nameOf(this.target)}')`);
+    return extent(numbers).size < causes.tiny
+      ? [make("p.note", {}, "To learn why it is so small, call ", call, " in Python.")]
       : [];
   }
 

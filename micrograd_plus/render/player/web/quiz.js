@@ -162,5 +162,3 @@ class Quiz {
     );
   }
 }
-
-const isNear = (guess, wanted, share) => Math.abs(guess - wanted) <= share * Math.abs(wanted);

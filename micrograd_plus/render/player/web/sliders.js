@@ -17,11 +17,12 @@ class Sliders {
       name: graph.names[node],
       row: graph.values[node],
       gradient: graph.gradient(node),
+      isConstant: graph.constants.has(node),
       lock: locks[node],
       branch: branches[node],
     });
     this.leaves = new Map(graph.leaves.map((node) => [node, leafOf(node)]));
-    this.free = [...this.leaves.values()].filter((leaf) => !leaf.lock);
+    this.free = [...this.leaves.values()].filter((leaf) => !leaf.lock && !leaf.isConstant);
     this.learners = new Set(learners.map((node) => this.leaves.get(node)).filter((leaf) => !leaf.lock));
     this.ranges = new Map();
     this.nudge = new Nudge(player);
@@ -96,14 +97,14 @@ class Sliders {
     const facts = [
       [result.name, result.row, "value"],
       [graph.gradientName(chosen.name), chosen.gradient, "grad"],
-    ];
+    ].slice(0, chosen.isConstant ? 1 : 2);
     refill(
       this.readout,
       facts.map(([name, row, colour]) => make("span", {}, sentence([`${name} = `, { row, colour }], tape))),
     );
     this.descent.render();
-    this.nudge.element.hidden = Boolean(chosen.lock);
-    if (!chosen.lock) this.nudge.render(chosen, this.rangeOf(chosen));
+    this.nudge.element.hidden = Boolean(chosen.lock) || chosen.isConstant;
+    if (!this.nudge.element.hidden) this.nudge.render(chosen, this.rangeOf(chosen));
   }
 
   // A round range about zero that holds the leaf's number. Until a reset it only grows, so the thumb never jumps.
@@ -164,7 +165,11 @@ class Sliders {
       disabled,
       ariaLabel: `Value of ${leaf.name}`,
     });
-    const learns = make("input", { type: "checkbox", disabled, ariaLabel: `Descent changes ${leaf.name}` });
+    const learns = make("input", {
+      type: "checkbox",
+      disabled: disabled || leaf.isConstant,
+      ariaLabel: `Descent changes ${leaf.name}`,
+    });
     learns.onchange = () => this.learn([leaf], learns.checked);
     const name = make("button.name", { title: `Nudge ${leaf.name}`, onclick: choose }, leaf.name);
     const element = make("div.slider", { "data-name": leaf.name }, name, range, field.element, learns);
