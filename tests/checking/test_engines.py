@@ -108,6 +108,7 @@ MISTAKES = [
     ("adding", "self.grad = 1", "raise SystemExit", "raises", CHANGED),
     ("closures", "return self * lhs", "return lhs * self", "endless", CHANGED),
     ("table", "TAPE.pop()", "TAPE[-1]", "endless", ""),
+    ("adding", "self.grad = 1", "while True: pass", "endless", CHANGED),
     ("adding", "self.grad = 1", "self.grad = = 1", "unusable", CHANGED),
     ("adding", "def backward", "def bakward", "unusable", ""),
     ("adding", "def __add__", "def __plus__", "unusable", ""),

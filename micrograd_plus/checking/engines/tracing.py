@@ -1,12 +1,14 @@
 """Runs a learner's code with an eye on it: which lines ran, and whether it will ever stop."""
 
 import contextlib
+import dis
 import io
 import linecache
 import sys
 import traceback
 import warnings
 from collections.abc import Callable, Container
+from functools import lru_cache
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -70,10 +72,13 @@ class Trace:
 
     def _on_call(self, frame: FrameType, event: str, _: Any) -> Any:
         self.nodes_made += frame.f_code is self._constructor
-        return self._on_event(frame, event, None) if frame.f_code.co_filename in self.files else None
+        if frame.f_code.co_filename not in self.files:
+            return None
+        frame.f_trace_opcodes = _jumps_on_the_spot(frame.f_code)
+        return self._on_event(frame, event, None)
 
     def _on_event(self, frame: FrameType, event: str, returned: Any) -> Any:
-        if event == "line":
+        if event in ("line", "opcode"):
             self.places.add((frame.f_code.co_filename, frame.f_lineno))
             self.lines_left -= 1
             if self.lines_left < 0:
@@ -81,6 +86,12 @@ class Trace:
         if self.observer:
             self.observer(frame, event, returned if event == "return" else None)
         return self._on_event
+
+
+@lru_cache(256)
+def _jumps_on_the_spot(code: CodeType) -> bool:
+    """As `while True: pass` does, which Python 3.11 runs without ever announcing a line."""
+    return any(op.opcode in dis.hasjrel and op.argval == op.offset for op in dis.get_instructions(code))
 
 
 def stack_of(frame: FrameType | None, files: Container[str]) -> list[Place]:
