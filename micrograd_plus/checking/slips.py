@@ -1,6 +1,6 @@
 """Recognises the usual slips in a gradient worked by hand. A slip is named only if it gives those numbers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -111,14 +111,15 @@ def _factor(claimed: Any, truth: Truth, counts: Mapping[int, str]) -> Iterator[s
         yield f"{words}.{' The sign is wrong too.' if ratio < 0 else ''}"
 
 
-def counts_in(batches: Iterable[tuple[int, ...]]) -> dict[int, str]:
-    """What a constant factor may have come from, given the shapes of the arrays that hold the examples."""
-    shapes = [each for each in batches if each]
-    return {
-        **{int(np.prod(each)): f"an array of shape {shape(each)} has that many numbers" for each in shapes},
-        **{each[-1]: f"an array of shape {shape(each)} has that many columns" for each in shapes},
-        **{each[0]: f"the batch has {counted(each[0], 'row')}" for each in shapes[:1]},
-    }
+def counts_in(shapes: Sequence[tuple[int, ...]], is_averaged: bool = False) -> dict[int, str]:
+    """What a constant factor may have come from, given the shapes of the arrays, the batch's first."""
+    matrices = [each for each in shapes if len(each) > 1]
+    counts = {int(np.prod(each)): f"an array of shape {shape(each)} has that many numbers" for each in shapes}
+    counts |= {each[-1]: f"an array of shape {shape(each)} has that many columns" for each in matrices}
+    # A lone vector that is only summed may as well be weights.
+    if shapes and (is_averaged or any(each[0] == shapes[0][0] for each in matrices)):
+        counts[shapes[0][0]] = f"the batch has {counted(shapes[0][0], 'row')}"
+    return counts
 
 
 def evidence(claimed: Any, truth: Truth) -> str:

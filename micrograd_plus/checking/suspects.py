@@ -26,9 +26,9 @@ def true_gradient(recording: Recording, node: Node) -> Truth:
 
 def counts_behind(recording: Recording) -> dict[int, str]:
     """The batch is the array that is last reduced on the way to the loss."""
-    return counts_in(
-        shape_of(node.result) for node in reversed(recording.operations) if np.size(node.result) > 1
-    )
+    steps = recording.operations[::-1]
+    is_averaged = any(node.operation in (linear.mean, pointwise.divide) for node in steps)
+    return counts_in([shape_of(node.result) for node in steps if np.size(node.result) > 1], is_averaged)
 
 
 def suspects(recording: Recording, node: Node) -> Iterator[Suspect]:
@@ -58,7 +58,9 @@ def _slips_at(recording: Recording, edge: Edge) -> Iterator[Suspect]:
     step = f"{recording.name(node)} = {recording.formula(node)}"
     uses = len(recording.edges_into[edge.source])
     if uses > 1:
-        words = f"{source} is used {times(uses)}, and one path of that fork is left out: through {step}."
+        is_made_up = edge.source.operation and not recording.is_named(edge.source)
+        fork = f"{source} = {recording.formula(edge.source)}" if is_made_up else source
+        words = f"{fork} is used {times(uses)}, and one path of that fork is left out: through {step}."
         yield words, 0 * edge.contribution
     if operation is linear.index:
         kept = np.zeros_like(edge.contribution)

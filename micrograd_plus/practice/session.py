@@ -77,7 +77,7 @@ def _ask(step: Step) -> bool | None:
             break
         guess = read_array(typed, np.shape(answer))
         if guess is None:
-            _say(f"  Type {counted(np.size(answer), 'number')}, row by row.")
+            _say(f"  Type {counted(np.size(answer), 'number')}{', row by row' * (np.ndim(answer) > 1)}.")
         elif guess.shape == np.shape(answer) and np.allclose(guess, answer, atol=0.005):
             is_right = True
         else:

@@ -22,10 +22,10 @@ _POINTS_PER_PIXEL = 0.75
 _SHARE_LEFT_OF_ANCHOR = {"start": 0, "middle": 0.5, "end": 1}
 
 
-def as_slides(scenes: Iterable[Scene], page: tuple[float, float]) -> bytes:
-    """One page of `page` pixels for each scene, which is fitted to it."""
+def as_slides(scenes: Iterable[Scene], page: tuple[float, float], font_type: int = 42) -> bytes:
+    """One page of `page` pixels for each scene, which is fitted to it. Fonts of type 3 embed more quickly."""
     file = io.BytesIO()
-    settings: Any = {"pdf.fonttype": 42, "pdf.use14corefonts": False, "savefig.bbox": None}
+    settings: Any = {"pdf.fonttype": font_type, "pdf.use14corefonts": False, "savefig.bbox": None}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the page shows the gap plainly enough
         with PdfPages(file, metadata={"CreationDate": None}) as pages:

@@ -201,3 +201,8 @@ def test_a_closure_that_overwrites_is_named():
 
     report = gradcheck(double, 1.5)
     assert (report.ok, report.operation) == (False, "double") and "+=" in report.message
+
+
+def test_a_factor_is_put_down_to_the_batch_only_if_there_is_one():
+    assert "batch" not in str(gradcheck(lambda w: np.sum(w**2), [1.0, 2.0], grad=[1.0, 2.0]))
+    assert "batch has 3 rows" in str(gradcheck(lambda w: np.mean(w * np.arange(3.0)), 1.0, grad=3.0))

@@ -28,6 +28,9 @@ MISTAKES = [
     ("closures", "self.data * product.grad", "self.data", "upstream", CHANGED),
     ("closures", "self.grad += total.grad", "self.grad += 1", "upstream", CHANGED),
     ("closures", "kept.grad if", "1 if", "upstream", CHANGED),
+    ("closures", "kept.grad if", "abs(kept.grad) if", "upstream", CHANGED),
+    ("closures", "slope * squashed.grad", "slope * self.grad", "nothing", ""),
+    ("closures", "return self * -1", "return self", "forward", ""),
     ("slopes", "slope * node.grad", "slope", "upstream", CHANGED),
     ("recursive", "(share * local)", "(local)", "upstream", CHANGED),
     ("switch", "[up * node.value]", "[node.value]", "upstream", CHANGED),
@@ -151,6 +154,26 @@ def test_separate_mistakes_are_all_named():
     source = SOURCES["closures"].replace("1 - t * t", "1 - t").replace("__radd__ = __add__", "")
     report = check_engine(source.replace("self.grad += kept", "self.grad = kept"))
     assert [mistake.kind for mistake in report.mistakes] == ["reflected", "local", "overwrite"]
+
+
+def test_what_is_built_on_a_mistake_is_not_blamed_and_hides_nothing():
+    built = "    def sigmoid(self): return 1 / (1 + (-1 * self).tanh().relu())\n    def unused"
+    source, _ = changed("closures", "    def __rmul__", built)
+    report = check_engine(source.replace("-self + lhs", "self - lhs"))
+    assert {(each.kind, each.form.name) for each in report.mistakes} == {
+        ("reflected", "__rmul__"),
+        ("forward", "__rsub__"),
+    }
+
+
+def test_a_failure_is_shrunk():
+    (mistake,) = check_engine(changed("slopes", "child.grad +=", "child.grad =")[0]).mistakes
+    assert len(mistake.trial.expression.terms) == 2
+
+
+def test_their_own_class_comes_before_an_imported_value():
+    source, _ = changed("recursive", "self.d +=", "self.d =")
+    assert not check_engine("from micrograd_plus import Value\n" + source).ok
 
 
 def test_every_closure_that_overwrites_is_listed():

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice, product
 
 from ...errors import MicrogradError
@@ -25,11 +26,14 @@ _MOST_CANDIDATES = 16
 _ARITHMETIC = (rules.multiply, rules.add, rules.subtract, rules.divide)
 
 
+_expression_of = lru_cache(8)(Expression)  # one that has just been chosen is about to be tried
+
+
 def expressions(roots: Iterable[Term]) -> Iterator[Expression]:
     """Those that have a value and a gradient."""
     for root in roots:
         try:
-            yield Expression(root)
+            yield _expression_of(root)
         except (MicrogradError, ValueError):
             continue
 
@@ -96,6 +100,9 @@ def in_a_chain(form: Form, tools: Sequence[Form]) -> Iterator[Term]:
     for inner in alone(form)[:4]:
         chains = (root for tool in tools for root in _around(tool, inner))
         yield from _first(chains, lambda each: not agree(each.true[each.steps[0]].grad, 1))
+    for inner in alone(form)[:1]:
+        chains = (root for tool in tools for root in _around(tool, inner))
+        yield from _first(chains, lambda each: each.true[each.steps[0]].grad < 0)
 
 
 def with_equal_numbers(form: Form, tools: Sequence[Form]) -> Iterator[Term]:
@@ -120,7 +127,7 @@ def at_a_fork(form: Form, tools: Sequence[Form]) -> Iterator[Term]:
         return not agree(*map(each.contribution, fork))
 
     for position in form.node_positions:
-        for point in _points(form)[:2]:
+        for point in _points(form)[: 3 - form.arity]:  # on each side of any kink
             yield from _first(forks(point, position), are_unequal) or _first(forks(point, position))
 
 

@@ -28,7 +28,8 @@ _CAUSES = {
 }
 
 
-def diagnose(trial: Trial, survey: Survey) -> Mistake:
+def diagnose(trial: Trial, survey: Survey, known: Mistake | None = None) -> Mistake:
+    """`known` is what a larger expression showed, from which this one was shrunk."""
     if trial.trace.error:
         return _crash(trial)
     if trial.wrong_value:
@@ -36,9 +37,9 @@ def diagnose(trial: Trial, survey: Survey) -> Mistake:
     for _ in range(8):  # an engine that walks a set does not fail every time
         replay = Replay(trial.engine, trial.expression)
         if not replay.trial.ok and replay.trial.gradients:
-            return _WrongGradient(replay, survey).mistake()
+            return _WrongGradient(replay, survey, known).mistake()
     replay.trial, replay.writes = trial, []
-    return _WrongGradient(replay, survey).mistake()
+    return _WrongGradient(replay, survey, known).mistake()
 
 
 def _crash(trial: Trial) -> Mistake:
@@ -107,8 +108,8 @@ def _wrong_value(trial: Trial, term: Term, survey: Survey) -> Mistake:
 class _WrongGradient:
     """The first node on the way back whose gradient is wrong. All that use it have theirs right."""
 
-    def __init__(self, replay: Replay, survey: Survey) -> None:
-        self.replay, self.survey = replay, survey
+    def __init__(self, replay: Replay, survey: Survey, known: Mistake | None) -> None:
+        self.replay, self.survey, self.known = replay, survey, known
         self.trial = trial = replay.trial
         self.expression = expression = trial.expression
         kept = [
@@ -176,10 +177,9 @@ class _WrongGradient:
         survivor = next((arrow for arrow, share in zip(self.arrows, shares) if agree(share, self.got)), None)
         is_one_user = len({arrow.term for arrow in self.arrows}) == 1
         # Where the contributions are equal, the second leaves no mark, and only the line can tell.
-        is_plain = (
-            self.last_line and agree(*shares[:2]) and not is_one_user and "+" not in self.last_line.text
-        )
-        if survivor and (len(self.writes) > 1 or is_plain):
+        is_plain = self.last_line and not is_one_user and "+" not in self.last_line.text
+        is_known = self.known and (self.known.kind, self.known.place) == ("overwrite", self.last_line)
+        if survivor and (len(self.writes) > 1 or is_known or (is_plain and agree(*shares[:2]))):
             cure = "This line overwrites what was there: use += in place of =."
             return self._found("overwrite", f"{cause} {cure}", self.last_line, survivor)
         lost = next(arrow for arrow in reversed(self.arrows) if arrow != survivor)
@@ -210,12 +210,14 @@ class _WrongGradient:
             return replace(found, form=outer.term.form)
         if not self.writes and not self.got:
             cause = f"{expression.formula(user)} passes nothing to {self.name}; {slope} is {number(local)}."
-            return self._found("nothing", cause, form.place, arrow)
+            ran = self.survey.own_lines(form).intersection(self.replay.last_arithmetic("backward"))
+            place = Place(*ran.pop()) if len(ran) == form.arity == 1 else form.place
+            return self._found("nothing", cause, place, arrow)
         place = self._line_of_rule(arrow)
         if not agree(upstream, 1) and agree(self.got, local):
             kind, cause = "upstream", "That is the local derivative alone."
         elif not agree(upstream, 1) and not expression.has_fork and len(expression.steps) == 2:
-            kind, cause = "upstream", f"{form.name} is right only while the upstream gradient is 1."
+            kind, cause = "upstream", f"{form.name} is right when the upstream gradient is 1, but not here."
         else:
             return self._wrong_slope(arrow, self.got / (upstream or 1), place)
         cure = (

@@ -27,7 +27,7 @@ TITLES = {
     "unlisted": "An input is missing from the graph",
     "overwrite": "= where += is needed",
     "fork": "A fork's contributions are not added up",
-    "repeated": "The same input twice, as in a + a",
+    "repeated": "An input used twice, as in a + a, is miscounted",
     "equal": "Nodes with equal numbers are taken for one",
     "order": "The nodes are not visited in topological order",
     "twice": "A node is visited twice",

@@ -96,13 +96,16 @@ def _parsed(lines: list[str], file: str) -> ast.Module:
 
 
 def _class_name(statements: list[_Statement]) -> str:
-    if any("Value" in statement.binds for statement in statements):
-        return "Value"
     classes = [statement.tree for statement in statements if isinstance(statement.tree, ast.ClassDef)]
+    if any(each.name == "Value" for each in classes):
+        return "Value"
+    # A class of their own comes before a Value that they import to compare it with.
     names = list(dict.fromkeys(each.name for each in classes if _has_arithmetic(each)))
     if len(names) > 1:
         raise Unusable(f"There is no class called Value. Say which to check, as in --class {names[0]}.")
-    return names[0] if names else classes[0].name if len(classes) == 1 else "Value"
+    if names or any("Value" in statement.binds for statement in statements):
+        return names[0] if names else "Value"
+    return classes[0].name if len(classes) == 1 else "Value"
 
 
 def _has_arithmetic(tree: ast.ClassDef) -> bool:

@@ -23,6 +23,8 @@ from .trial import Trial
 if TYPE_CHECKING:
     from ...render.drawing import Drawing
 
+_ONE_CURE = ("overwrite", "upstream", "reflected", "repeated")
+
 
 def check_engine(
     engine: str | type,
@@ -55,7 +57,9 @@ def _checked(
         raise Unusable(f"{kind.__name__} has no operation to check yet. Begin with __add__ and __mul__.")
     search = Search(survey)
     operations = [form.example for form in sorted(survey.forms, key=lambda form: (-form.arity, form.name))]
-    return EngineReport(search.mistakes, [*notes, *limits(survey, search)], operations, search.count)
+    return EngineReport(
+        search.mistakes, [*notes, *limits(survey, search)], operations, search.count, kind.__name__
+    )
 
 
 @dataclass(frozen=True, repr=False)
@@ -64,6 +68,7 @@ class EngineReport:
     notes: list[str] = field(default_factory=list)
     operations: list[str] = field(default_factory=list)  # those that were found, as in "a * b"
     trials: int = 0
+    name: str = ""  # of the class
 
     @property
     def ok(self) -> bool:
@@ -86,7 +91,7 @@ class EngineReport:
         if self.ok:
             yield (
                 "heading",
-                f"The engine is right: all {counted(self.trials, 'expression')} gave the true numbers.",
+                f"{self.name} is right: all {counted(self.trials, 'expression')} gave the true numbers.",
             )
             yield "aside", f"Checked: {', '.join(self.operations)}."
         shown: set[str] = set()
@@ -96,7 +101,8 @@ class EngineReport:
             yield "heading", mistake.title + _whereabouts(mistake)
             if mistake.place and mistake.place.text:
                 yield "code", f"  {mistake.place.line} | {mistake.place.text}"
-            if mistake.kind in shown and mistake.kind in ("overwrite", "upstream", "reflected", "repeated"):
+            cure = mistake.kind if mistake.kind in _ONE_CURE else mistake.message
+            if cure in shown:
                 continue  # the cure is the same as for the first
             if mistake.trial:
                 yield "aside", "  The smallest expression that shows it:"
@@ -104,7 +110,7 @@ class EngineReport:
             yield "text", f"  {mistake.message}"
             if mistake.trial and mistake.trial.gradients and not shown:
                 yield from (("code", f"    {line}") for line in _table(mistake.trial))
-            shown.add(mistake.kind)
+            shown.add(cure)
         if self.mistakes and self.trials:
             yield "text", ""
             yield "aside", "One mistake can hide another, so check again once you have mended it."

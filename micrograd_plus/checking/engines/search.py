@@ -23,6 +23,8 @@ _STAGES: list[battery.Stage] = [
     battery.with_one_input_twice,
     battery.in_a_diamond,
 ]
+# For forms that use the same walk as the basic ones, which has been tested by then
+_LATER_STAGES = [battery.alone, battery.in_a_chain, battery.at_a_fork, battery.with_one_input_twice]
 
 
 class Search:
@@ -36,7 +38,7 @@ class Search:
             self._broken |= {mistake.form for mistake in found if mistake.form}
             for mistake in found:
                 if not any(_is_same(mistake, known) for known in self.mistakes):
-                    self.mistakes.append(mistake)
+                    self.mistakes.append(self._shrunk(mistake))
             if any(mistake.form is None for mistake in found):
                 break  # a fault in the walk would make every later trial fail
 
@@ -55,9 +57,10 @@ class Search:
             if stage is battery.in_a_chain:
                 yield self._second_pass(self._sound(basic))
         for form in self.survey.forms:
-            for stage in [battery.alone, *_STAGES[:-1]] if form not in basic else []:
+            for stage in _LATER_STAGES if form not in basic else []:
                 yield self._stage(stage, [form])
-        yield self._failures(battery.at_random(self._sound(self.survey.forms)), most=1)
+        if not self.mistakes:
+            yield self._failures(battery.at_random(self.survey.forms), most=1)
 
     def _sound(self, forms: Sequence[Form]) -> list[Form]:
         def is_sound(form: Form) -> bool:
@@ -67,7 +70,7 @@ class Search:
         return list(filter(is_sound, forms))
 
     def _stage(self, stage: battery.Stage, forms: Sequence[Form]) -> list[Mistake]:
-        forms, tools = self._sound(forms), battery.plainest_first(self._sound(self.survey.basic))
+        forms, tools = self._sound(forms), self._sound(self.survey.basic)
         found: list[Mistake] = []
         for form in forms:
             mine = self._failures(stage(form, tools))
@@ -79,7 +82,7 @@ class Search:
                 return in_the_walk[:1]
         return self._shared_cause(found, forms) or found
 
-    def _failures(self, roots: Iterable[Term], forward_only: bool = False, most: int = 6) -> list[Mistake]:
+    def _failures(self, roots: Iterable[Term], forward_only: bool = False, most: int = 7) -> list[Mistake]:
         found: list[Mistake] = []
         for position, expression in enumerate(battery.expressions(roots)):
             self.count += 1
@@ -89,10 +92,20 @@ class Search:
             is_composite = any(self.survey.is_composite(term.form) for term in expression.steps)
             if is_composite and any(self.survey.has_run(trial, form) for form in self._broken):
                 continue
-            found.append(self._shrunk(diagnose(trial, self.survey)))
+            if self._follows_from_reflected(trial):
+                continue
+            found.append(diagnose(trial, self.survey))
             if len(found) == most or found[-1].kind == "endless":
                 break
         return found
+
+    def _follows_from_reflected(self, trial: Trial) -> bool:
+        """As when tanh computes 2 * self, and the lack of __rmul__ has been named already."""
+        signs = [
+            each.form.template.split()[1] for each in self.mistakes if each.kind == "reflected" and each.form
+        ]
+        is_inside = trial.trace.error_place is not None
+        return is_inside and any(f"operand type(s) for {sign}:" in str(trial.trace.error) for sign in signs)
 
     def _is_refusal(self, trial: Trial) -> bool:
         """An `assert` or a `raise` of their own, in an operation that works on other numbers, is a limit."""
@@ -104,11 +117,12 @@ class Search:
 
     def _shrunk(self, mistake: Mistake) -> Mistake:
         """Take out one piece after another, for as long as the same mistake shows."""
-        assert mistake.trial
+        if not mistake.trial or len(mistake.trial.expression.steps) < 2:
+            return mistake
         for expression in battery.expressions(battery.smaller(mistake.trial.expression)):
             if mistake.kind != "endless" and battery.is_telling(expression):
                 trial = Trial(self.engine, expression).run()
-                if not trial.ok and _is_same(simpler := diagnose(trial, self.survey), mistake):
+                if not trial.ok and _is_same(simpler := diagnose(trial, self.survey, mistake), mistake):
                     return self._shrunk(simpler)
         return mistake
 
@@ -176,6 +190,8 @@ class Search:
         if first.kind == "nothing":
             message = f"{outcome}. No operation passes anything back. Does backward() reach each node's rule?"
             return [replace(first, message=message, place=place, form=None)]
+        if first.kind not in ("upstream", "sign", "local"):
+            return []
         lines = {self._line_that_adds(mistake) for mistake in found}
         return [replace(first, place=lines.pop(), form=None)] if len(lines) == 1 and None not in lines else []
 

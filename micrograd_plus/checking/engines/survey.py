@@ -31,11 +31,11 @@ class Survey:
         least = min((trial.nodes_made for trial in operators), default=1)
         self._composite = {
             form
-            for form, trial in working.items()
-            if not least <= trial.nodes_made <= least + (form.constant_at is not None)
+            for form, trial in self._trials.items()
+            if (form in working and not least <= trial.nodes_made <= least + (form.constant_at is not None))
             or any(
                 self.relies_on(form, each) and not self.relies_on(each, form)
-                for each in working
+                for each in self._trials
                 if each.name != form.name
             )
         }
@@ -43,9 +43,13 @@ class Survey:
         # An operation comes after those that it calls, and a form with a plain number after that with none.
         self.forms = sorted(
             (form for form in self._trials if form not in self.absent),
-            key=lambda form: (not self.is_basic(form), len(self._trials[form].forward_places)),
+            key=lambda form: (
+                bool(form.place),
+                not self.is_basic(form),
+                len(self._trials[form].forward_places),
+            ),
         )
-        self.basic = [form for form in self.forms if self.is_basic(form)]
+        self.basic = battery.plainest_first(list(filter(self.is_basic, self.forms)))
 
     def is_composite(self, form: Form | None) -> bool:
         """As a - b is when it is made of a + (-b)."""

@@ -30,6 +30,8 @@ class Trial:
         for stage in stages or (Trial.forward, Trial.backward):
             if not (self.trace.error or self.wrong_value):
                 self.trace.run(stage, self)
+            if self.phase == "forward":
+                self.forward_places = set(self.trace.places)
         return self
 
     def forward(self) -> None:
@@ -42,7 +44,6 @@ class Trial:
                 self.nodes[term] = term.form.call(*arguments)
             elif term not in self.nodes:
                 self.nodes[term] = self.engine.leaf(term.number)
-            self.forward_places = set(self.trace.places)
             for each in term, *term.inputs:
                 self.values[each] = value = self.engine.value(self.nodes[each])
                 if value is None or not agree(value, self.expression.true[each].data):

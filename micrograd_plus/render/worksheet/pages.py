@@ -35,7 +35,7 @@ def as_pdf(blocks: list[Block]) -> bytes:
             y = _TOP
         pages[-1] += [_placed(shape, _LEFT, y) for shape in strip.shapes]
         y += strip.height
-    return as_slides([Scene(*_PAGE, [Part("page", shapes)]) for shapes in pages], _PAGE)
+    return as_slides([Scene(*_PAGE, [Part("page", shapes)]) for shapes in pages], _PAGE, font_type=3)
 
 
 def _strips(block: Block) -> Iterator[_Strip]:
