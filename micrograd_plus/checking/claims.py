@@ -65,15 +65,23 @@ class _Function:
         self.claims = [
             numbers_of(g, f"The gradient for {name}") for name, (_, _, g) in zip(self.names, found)
         ]
+        self._are_values = [isinstance(x, Value) for _, x, _ in found]
         # A function that is given nodes is written for nodes.
         self._takes_nodes = any(isinstance(x, Node) for _, x, _ in found)
 
     def __call__(self, leaves: list[Any]) -> Any:
         return self.f(*_rebuilt(self.args, (), dict(zip(self.paths, leaves))))
 
+    def as_nodes(self, point: list[Any]) -> list[Node]:
+        """A plain number becomes a Tensor, which unlike a Value keeps the arrays that it meets whole."""
+        return [
+            Value(float(x), label=name) if is_value else Tensor(x, label=name)
+            for x, name, is_value in zip(point, self.names, self._are_values)
+        ]
+
     def value(self, point: list[Any]) -> float:
         if self._takes_nodes:
-            result = self(_as_nodes(point, self.names))
+            result = self(self.as_nodes(point))
         else:
             with np.errstate(all="ignore"):  # copies, since such functions often edit what they are given
                 result = self([x.copy() if x.ndim else x[()] for x in point])
@@ -148,10 +156,6 @@ def _parameter_names(f: Callable[..., Any], count: int) -> list[str]:
     return [names[at] if at < len(names) and names[at] != "_" else f"argument {at}" for at in range(count)]
 
 
-def _as_nodes(point: list[Any], names: list[str]) -> list[Node]:
-    return [Tensor(x, label=name) if x.ndim else Value(float(x), label=name) for x, name in zip(point, names)]
-
-
 def _measured(function: _Function, here: float, position: int) -> Truth:
     sizes = function.point[position].shape
     found, random_directions = [], []
@@ -179,7 +183,7 @@ def _cause(function: _Function, position: int, truth: Truth) -> str:
 
 def _graph(function: _Function, position: int, truth: Truth) -> tuple[Recording, Node] | None:
     """Much NumPy code runs on Tensors as it is. Its graph is used only if it agrees with nudging."""
-    nodes = _as_nodes(function.point, function.names)
+    nodes = function.as_nodes(function.point)
     with suppress(Exception):
         recording = Recording(function(nodes))
         if truth.matches(np.asarray(recording.gradient(nodes[position]))):
