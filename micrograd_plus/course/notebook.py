@@ -45,10 +45,10 @@ class Notebook(Stage):
                 self.display(explanation)
             case Prediction(question, choices=choices):
                 options = "".join(f"- {choice}\n" for choice in choices)
-                reveal = (
-                    f"<details><summary>Decide, then open this.</summary>\n\n{block.reveal}\n\n</details>"
-                )
-                self.present(Prose(f"**Predict.** {question}\n\n{options}\n{reveal}"))
+                self.fold(f"**Predict.** {question}\n\n{options}", "Decide, then open this.", block.reveal)
+
+    def fold(self, shown: str, label: str, hidden: str) -> None:
+        self.present(Prose(f"{shown}\n<details><summary>{label}</summary>\n\n{hidden}\n\n</details>"))
 
     def agrees(self, question: str) -> bool:
         try:
@@ -64,11 +64,16 @@ class Notebook(Stage):
 
 
 class Marimo(Notebook):
+    def fold(self, shown: str, label: str, hidden: str) -> None:
+        marimo = sys.modules["marimo"]
+        self.present(Prose(shown))
+        marimo.output.append(marimo.accordion({label: hidden}))
+
     def display(self, thing: Any) -> None:
         marimo = sys.modules["marimo"]
         match thing:
             case {"text/markdown": markdown}:
-                thing = marimo.md(markdown.replace("<details>", "<details markdown>"))
+                thing = marimo.md(markdown)
             case {"image/png": image}:
                 thing = marimo.image(image)
             case object(recording=_):

@@ -3,7 +3,7 @@
 import io
 import linecache
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
 from itertools import pairwise
 from pathlib import Path
@@ -70,14 +70,19 @@ def register_source(source: str, name: str) -> None:
 def _on(stage: Stage) -> Iterator[None]:
     import matplotlib.pyplot as plt
 
+    def use_own_backend() -> None:
+        with suppress(ImportError):  # one for windows, where there is no screen
+            plt.switch_backend(backend)
+
     token, backend = running_on.set(stage), plt.get_backend()
+    use_own_backend()  # a notebook's backend connects itself as it loads, and only if it is the one in use
     try:
         plt.switch_backend("agg")  # pictures go to files, so no window may open
         with plt.rc_context():
             yield
     finally:
         running_on.reset(token)
-        plt.switch_backend(backend)
+        use_own_backend()
 
 
 class Transcript(Stage):

@@ -1,3 +1,8 @@
+import subprocess
+import sys
+from unittest import mock
+
+import matplotlib
 import nbformat
 import pytest
 
@@ -40,3 +45,38 @@ def test_a_notebook_runs_and_checks_answers(tmp_path, monkeypatch):
     assert sum("<iframe" in data.get("text/html", "") for data in shown) == 2
     assert sum("<details>" in data.get("text/markdown", "") for data in shown) == 3
     assert not list(tmp_path.iterdir())
+
+
+def test_running_a_lesson_script_leaves_plots_inline(tmp_path, monkeypatch):
+    monkeypatch.delenv("MPLBACKEND")
+    sources = [f'%run "{find(2).path}" --no-pause', "import matplotlib.pyplot as plt\nplt.plot([1, 2]);"]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
+    nbclient.NotebookClient(notebook, timeout=60, resources={"metadata": {"path": tmp_path}}).execute()
+    assert "New words" in str(notebook.cells[0].outputs)
+    assert "image/png" in notebook.cells[1].outputs[0].data
+
+
+CELL = """from micrograd_plus.course import *
+import micrograd_plus as mp
+begin()
+show(mp.draw(mp.Value(2) * 3), "A product.")
+show(mp.explain(mp.Value(2) * 3), "Its steps.")
+predict("Which?", 6, "Because.")
+"""
+
+
+def test_a_cell_works_at_a_plain_prompt(tmp_path):
+    result = subprocess.run(
+        [sys.executable, "-i"], input=CELL, cwd=tmp_path, capture_output=True, encoding="utf-8"
+    )
+    assert "Error" not in result.stderr and "A product." in result.stdout and "Because." in result.stdout
+
+
+def test_a_cell_works_in_marimo(monkeypatch):
+    marimo = mock.Mock(["running_in_notebook", "output", "md", "Html", "iframe", "accordion"])
+    monkeypatch.setitem(sys.modules, "marimo", marimo)
+    with matplotlib.rc_context():
+        exec(
+            compile(CELL, "__marimo__cell_a_.py", "exec"), {"__name__": "__main__", "__file__": "notebook.py"}
+        )
+    assert (marimo.Html.call_count, marimo.iframe.call_count, marimo.output.append.call_count) == (1, 1, 6)

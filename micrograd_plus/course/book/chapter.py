@@ -74,6 +74,9 @@ class Chapter:
         self.record.sections, self.record.terms = self._anchors.sections, self._anchors.terms
         for term, meaning in self._lesson.glossary.items():
             self._heading = plain(as_inline_html(term))
+            self.record.terms.setdefault(
+                term, self.record.sections[-1][0]
+            )  # or else at the list of new words
             self._index(self.record.terms[term], plain(as_inline_html(meaning)))
 
     def _add_code(self, source: str, position: int, outputs: list[Block]) -> None:
@@ -109,6 +112,8 @@ class Chapter:
             self.record.stretches.append(["", ""])
         name, html = self._id("text", markdown), self._anchors.add_to(as_html(markdown))
         self._append(part("prose", name, html, position))
+        if markdown.startswith("## New words"):  # each term is indexed by itself
+            return
         for passage in re.split(r"(?=<h[123])", html):
             if heading := re.match(r'<h\d(?: id="([^"]+)")?>(.*?)</h\d>', passage):
                 name, self._heading, passage = heading[1] or name, plain(heading[2]), passage[heading.end() :]

@@ -9,9 +9,10 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from ... import __version__
-from ..scripts import FOLDER
+from ..scripts import FOLDER, Lesson
 
 _PACKAGE = Path(__file__).parents[2]
+_LESSONS = "micrograd_plus/course/lessons"
 _LIBRARIES = (
     "click", "graphviz", "latex2mathml", "markdown-it-py", "mdit-py-plugins", "mdurl", "pygments", "rich",
 )  # fmt: skip
@@ -19,9 +20,21 @@ _LEXERS = ("__init__.py", "_mapping.py", "python.py", "special.py")  # the other
 
 
 @cache
+def _own_files() -> dict[str, bytes]:
+    files = _files_in(_PACKAGE, "micrograd_plus")
+    return {name: content for name, content in files.items() if not name.startswith(_LESSONS)}
+
+
+def edition(lesson: Lesson) -> str:
+    """A digest of all the code that a lesson's page is made by."""
+    cells = repr((lesson.cells, lesson.solution_cells)).encode()
+    return _digest(b"".join([*_own_files().values(), cells]))
+
+
+@cache
 def wheel() -> bytes:
     """An installed package has no build tools beside it, and a wheel is only a zip that lists its files."""
-    files = _files_in(_PACKAGE, "micrograd_plus") | _files_in(FOLDER, "micrograd_plus/course/lessons")
+    files = _own_files() | _files_in(FOLDER, _LESSONS)
     about, installed = f"micrograd_plus-{__version__}.dist-info", distribution("micrograd-plus")
     for name in "METADATA", "entry_points.txt":
         files[f"{about}/{name}"] = (installed.read_text(name) or "").encode()

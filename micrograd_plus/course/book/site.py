@@ -1,6 +1,5 @@
 """The book's folder. Lessons can be added to it one at a time, and it keeps those that it has."""
 
-import hashlib
 import json
 import tomllib
 from dataclasses import asdict
@@ -29,9 +28,8 @@ _SCRIPTS = (
 
 class Book:
     def __init__(self, folder: Path, lessons: list[Lesson]) -> None:
-        """`lessons` are those to write. So are any that another version of the package left in the folder."""
+        """`lessons` are those to write. So are any in the folder that other code has made."""
         self.folder = folder
-        self._edition = hashlib.sha256(package.wheel()).hexdigest()[:16]
         self._records: dict[Lesson, Record] = {}
         self.to_write = list(lessons)
         for lesson in all_lessons():
@@ -49,7 +47,7 @@ class Book:
     def write_lesson(self, transcript: Transcript) -> None:
         """Write a lesson's figures, code, notebook and solutions, and then every page that lists lessons."""
         lesson, chapter = transcript.lesson, Chapter(transcript, self.folder)
-        chapter.record.edition = self._edition
+        chapter.record.edition = package.edition(lesson)
         code = {"cells": chapter.cells, "exercises": chapter.exercises, "notebook": chapter.notebook}
         self._write_data(f"{lesson.name}/code.js", code)
         exercises = [block.exercise for block in transcript.blocks if isinstance(block, Task)]
@@ -119,7 +117,7 @@ class Book:
             record = Record(**json.loads((self.folder / lesson.name / "record.json").read_bytes()))
         except (OSError, ValueError, TypeError):
             return None
-        return record if record.edition == self._edition else None
+        return record if record.edition == package.edition(lesson) else None
 
     def _write_data(self, name: str, data: Any) -> None:
         self._write(name, f"document.currentScript.content = {json.dumps(data)};\n")

@@ -15,6 +15,9 @@ QUIET = {
     "network.proxy.type": 0,
     "network.trr.mode": 5,
     "app.normandy.enabled": False,
+    "app.shield.optoutstudies.enabled": False,
+    "nimbus.rollouts.enabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
     "browser.safebrowsing.malware.enabled": False,
     "browser.safebrowsing.phishing.enabled": False,
     "datareporting.policy.dataSubmissionEnabled": False,
@@ -22,6 +25,7 @@ QUIET = {
     "extensions.update.enabled": False,
     "media.gmp-manager.updateEnabled": False,
 }
+SETTINGS_MAY_BE_OFF = {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}  # or a release build ignores that server setting
 
 
 class Firefox(webdriver.Firefox):
@@ -53,13 +57,13 @@ def firefox(bundled):
         options.add_argument(argument)
     for name, value in QUIET.items():
         options.set_preference(name, value)
-    with Firefox(options, webdriver.FirefoxService(driver)) as firefox:
+    with Firefox(options, webdriver.FirefoxService(driver, env=os.environ | SETTINGS_MAY_BE_OFF)) as firefox:
         yield firefox
 
 
 def test_predicting_running_stopping_checking_and_remembering(firefox, hosted):
     firefox.get(hosted + "04_forks.html")
-    assert not firefox.execute_script("return byId('figure-4.2').checkVisibility()")
+    assert not firefox.execute_script("return document.getElementById('figure-4.2').checkVisibility()")
     firefox.sees(".prediction input").send_keys("4", Keys.ENTER)
     firefox.sees("[id='figure-4.2']")
     firefox.types(".cell", "while True: print('again')")

@@ -22,6 +22,13 @@ function fit(block) {
   }
 }
 
+// Printed text may be a table too. It shrinks to fit, as far as it can be read, and only then wraps.
+function fitPrinted(output) {
+  const aligned = output.textContent.split("\n").filter((line) => /\S {2,}\S/.test(line));
+  output.style.setProperty("--columns", Math.max(1, ...aligned.map((line) => line.length)));
+}
+
 function wireFitting() {
+  findAll(".output").forEach(fitPrinted);
   for (const block of findAll("figure, .prose:has(table)")) fitting.observe(block);
 }

@@ -51,4 +51,5 @@ function appendOutput(container, message) {
   const last = container.lastElementChild;
   if (message.kind === "text" && last?.className === "output") last.firstChild.append(message.text);
   else if (Object.hasOwn(OUTPUTS, message.kind)) container.append(OUTPUTS[message.kind](message));
+  if (message.kind === "text" && message.text.includes("\n")) fitPrinted(container.lastElementChild);
 }

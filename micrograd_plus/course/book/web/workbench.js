@@ -75,6 +75,7 @@ class Workbench extends Runner {
     if (this.isFromLink !== (this.ranLink ?? this.isFromLink)) python.retire();
     this.ranLink = this.isFromLink;
     await this.ask({ action: "work", mode: this.mode, code: this.editor.text });
+    if (this.results.getBoundingClientRect().top > 0.8 * innerHeight) this.status.scrollIntoView();
     return this.results.childElementCount ? "✓ Ran." : "✓ Ran. It showed nothing.";
   }
 }

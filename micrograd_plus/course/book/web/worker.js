@@ -5,9 +5,7 @@ function pythonWorker() {
   const tell = (message) => postMessage(JSON.stringify(message));
   let python, answer, isBundled;
 
-  async function importBlob(blob) {
-    return import(`data:text/javascript;charset=utf-8,${encodeURIComponent(await blob.text())}`);
-  }
+  const importBlob = (blob) => import(URL.createObjectURL(new Blob([blob], { type: "text/javascript" })));
 
   async function start({ files, folder, ...settings }) {
     isBundled = settings.isBundled;
