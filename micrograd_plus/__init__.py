@@ -32,6 +32,7 @@ from .engine.functions import (
     tanh,
     where,
 )
+from .engine.take import take
 from .engine.transforms import grad, hessian, jacobian, jvp, value_and_grad
 from .errors import MicrogradError
 
@@ -113,6 +114,7 @@ __all__ = [
     "sqrt",
     "stack",
     "step",
+    "take",
     "tanh",
     "value_and_grad",
     "watch",

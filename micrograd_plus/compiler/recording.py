@@ -1,60 +1,151 @@
-"""The stages in order: from one call of a function to Python that replays it."""
+"""A recording: one traced call as a Program, with all that must hold for it to be replayed."""
 
+import inspect
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from itertools import compress
+from operator import attrgetter
 from typing import Any
 
-from ..engine import Node
+import numpy as np
+
+from ..engine import Node, ordered
+from ..engine.backward import add_to_grads
 from ..engine.node import next_serial
-from ..rules.checks import STRICT
-from .arguments import Arguments
-from .differentiate import differentiate
-from .emit import emit
-from .names import Names
-from .problems import Unrecordable
-from .trace import Tracer, trace
-from .vectorise import vectorise
+from ..engine.support.names import describe
+from .codegen import Replay, python
+from .ir import Aspect, Guard, Instruction, Program
+from .problems import CompileError, Untraceable
+from .tracing.lowering import lower, sloped
+from .tracing.reach import Reach
+from .tracing.tracer import Tracer, restore, state_of
 
-MOST_OPERATIONS = 200_000  # after vectorising; writing out and compiling each takes some 5 kB of memory
+_flag_of = attrgetter("_requires_grad")
 
 
-@dataclass(slots=True, eq=False)
 class Recording:
-    source: str
-    function: Callable[..., float | None]  # gives None for a call that it does not fit
-    count: int  # of its arguments
-    objects: list[Any]  # the arguments that it holds by identity
-    traced_loss: float
-    size: int  # how many nodes the function made
-    first_guard_at: str
+    def __init__(self, f: Any, tracer: Tracer, loss: Any, params: Sequence[Any]) -> None:
+        self.reach: Reach = tracer.reach
+        self.calls = 0
+        self._changed = [thing for thing, _ in tracer.changed.values()]
+        self._saving = 1.5 * (next_serial() - tracer.start)  # µs of an eager pass's bookkeeping
+        given = tracer.arguments.leaves + [each.node for each in tracer.lifted.values()]
+        instructions, table = lower([loss, *tracer.effects], given, tracer.start)
+        old = [node for node in table if node.serial < tracer.start]
+        self._refuse_if_unsound(loss, old, params)
 
-    def __call__(self, *args: Any) -> float | None:
-        return STRICT.copy().run(self.function, *args) if len(args) == self.count else None
+        # The parameters that get a gradient. If that is most of the Values, the replay takes them all.
+        reached = sloped(instructions, table[loss])
+        wanted = [p for p in params if p._requires_grad]
+        self.tensors = [p for p in wanted if not p.is_one_number and table.get(p) in reached]
+        values = [p for p in wanted if p.is_one_number]
+        self.receivers = [p for p in values if table.get(p) in reached]
+        self.values = values if 2 * len(self.receivers) > len(values) else self.receivers
+        self._receives = None if self.values == self.receivers else [table.get(p) in reached for p in values]
+        taken = {*self.values, *self.tensors}
+        self.others = [x for x in old if x.is_one_number and x not in taken]
+        self.constants = [x for x in old if not x.is_one_number and x not in taken]
+        self._lifted = [each.node.result for each in tracer.lifted.values()]
+        self._flagged = list(dict.fromkeys(old + self.values))
+        self._flags = list(map(_flag_of, self._flagged))
 
-    def why_not_fitting(self) -> str:
-        if not self.first_guard_at:
-            return "its arguments keep changing in shape or type, or are not numbers, lists or arrays"
-        return (
-            f"what Python decides or reads at {self.first_guard_at} keeps changing. In place of `if`, use "
-            "mp.where(x > 0, a, b) or mp.maximum(a, b). In place of a_list[label], use "
-            "mp.stack(a_list)[label]. In place of X[rows], pass X[rows] itself as the argument"
+        arguments, tensors, weights, others = (
+            [table.get(x) or Instruction(None, (), x.current()) for x in nodes]
+            for nodes in (given + self.constants, self.tensors, self.values, self.others)
         )
+        dtype = Guard(Aspect.DTYPE, self.reach.where, "Keep each Tensor in one dtype")
+        guards = [Instruction(dtype, (table[x], x.dtype), 0.0) for x in self.tensors + self.constants]
+        effects = guards + [table[x] for x in tracer.effects if type(table[x]) is Instruction]
+        names = {table[x]: x.label for x in old if x.label} | {table[x]: n for x, n in tracer.names.items()}
+        names |= {x: _parameter_name(f, at) for x, at in zip(arguments, tracer.arguments.names)}
+        self.program = Program(
+            arguments, tensors, weights, others, guards + instructions, table[loss], effects, names
+        )
+        self.branches = any(type(each.operation) is Guard for each in effects[len(guards) :])
+        self._refuse_if_slower()
+        try:
+            self.replay: Replay = python.generate(self.program)
+        except ArithmeticError:
+            raise Untraceable("a slope is infinite", self.reach.where, "Mask the input", True) from None
+
+    def _refuse_if_unsound(self, loss: Any, old: list[Any], params: Sequence[Node]) -> None:
+        where, wanted = self.reach.where, frozenset(params)
+        for node in old:
+            if node.operation is not None and not wanted.isdisjoint(ordered(node)):
+                if any(node is each for each in self.reach.given):
+                    raise Untraceable(
+                        "it is given a result of the parameters", where, "Compute that inside it"
+                    )
+                raise CompileError(
+                    f"The function uses {describe(node)}, which was computed from the parameters before the "
+                    "call, and so would not follow their updates. Compute it inside the function."
+                )
+        if any(node is each for each in self._changed for node in old):
+            raise Untraceable("it reads statistics that it also updates", where, "Use two steps")
+        has_slope = any(node.operation is None and node._requires_grad for node in old) or loss.requires_grad
+        if loss.is_detached or not has_slope or np.size(loss.result) != 1:
+            raise Untraceable("its result has no gradient", where, "Return one number that has")
+
+    def _refuse_if_slower(self) -> None:
+        """A replay that has much to compare would lose to the eager pass."""
+        listed = self.program.instructions
+        pinned = [
+            each for each in self.program.effects if getattr(each.operation, "aspect", 0) is Aspect.BYTES
+        ]
+        cost = self.reach.cost + sum(len(each.operands[1]) for each in pinned) / 8000
+        if cost > 10 + self._saving + sum(getattr(each.sample, "nbytes", 0) for each in listed) / 8000:
+            where = pinned[0].operation.where if pinned else self.reach.where
+            cause = "checking the data that it closes over would take longer than the step"
+            raise Untraceable(cause, where, "Pass the rows that it needs as an argument")
+
+    def is_current(self) -> bool:
+        return self.reach.state.unchanged() and list(map(_flag_of, self._flagged)) == self._flags
+
+    def fixed_inputs(self) -> list[Any]:
+        """The arrays that follow the call's own arguments."""
+        return self._lifted + [each.current() for each in self.constants]
+
+    def run(self, inputs: list[Any]) -> Any:
+        """The loss and the gradients; or the guard that turned the replay away; or None after a fault."""
+        states = [(thing, state_of(thing)) for thing in self._changed] if self._changed else ()
+        outcome = None
+        try:
+            outcome = self.replay.function(*inputs)
+        except Exception:  # the eager pass will meet the same fault, and explain it
+            pass
+        finally:
+            if states and type(outcome) is not tuple:
+                restore(states)
+        return outcome
+
+    def __call__(self, inputs: list[Any]) -> Any:
+        """Like `run`, but it reads the parameters and stores their gradients, and gives only the loss."""
+        if self._lifted or self.constants:
+            inputs = inputs + self.fixed_inputs()
+        inputs = inputs + [tensor.current() for tensor in self.tensors] if self.tensors else [*inputs]
+        if self.values:
+            inputs.append([value._data for value in self.values])
+        if self.others:
+            inputs.append([value._data for value in self.others])
+        outcome = self.run(inputs)
+        if type(outcome) is not tuple:
+            return outcome
+        loss, slopes, arrays = outcome
+        if type(slopes) is not list:
+            slopes = slopes.tolist()
+        if self._receives:
+            slopes = list(compress(slopes, self._receives))
+        try:
+            add_to_grads(self.receivers, slopes, self.tensors, arrays)
+        except ArithmeticError:
+            return None
+        return loss
 
 
-def record(
-    f: Callable[..., Any], args: tuple[Any, ...], params: Sequence[Node], pins_integers: bool
-) -> Recording:
-    names, listener, start = Names(), Tracer(), next_serial()
-    arguments = Arguments(names, frozenset(params), pins_integers)
-    traced = trace(f, args, params, arguments, listener)
-    size = next_serial() - start
-    graph = vectorise(traced)
-    if len(graph.order) > MOST_OPERATIONS:
-        raise Unrecordable(f"over {MOST_OPERATIONS:,} of its operations cannot be done together as arrays")
-    backward_from = next_serial()
-    grads = differentiate(graph)
-    source = emit(graph, grads, backward_from, arguments, names)
-    exec(compile(source, "<compiled step>", "exec"), names.objects)
-    loss = traced.loss.item()  # type: ignore[attr-defined]
-    function = names.objects.pop("step")
-    return Recording(source, function, len(args), arguments.objects, loss, size, listener.first_guard_at)
+def _parameter_name(f: Callable[..., Any], position: int | None) -> str | None:
+    try:
+        listed = list(inspect.signature(f).parameters.values())
+    except (TypeError, ValueError):
+        return None
+    return next(
+        (x.name for at, x in enumerate(listed) if at == position and x.kind <= x.POSITIONAL_OR_KEYWORD), None
+    )

@@ -4,22 +4,26 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from ..engine import Node
-from ..engine.support import mode
+import numpy as np
+
+from ..engine import Node, Tensor, Value, ordered
+from ..engine.backward import backward
+from ..engine.support.host import SWITCHES
+from ..engine.support.mode import garbage_left
 from ..engine.support.parameters import as_parameters
 from ..errors import DataTypeError
 from ..rules.checks import STRICT
-from .arguments import Keywords
-from .budget import Budget
-from .checks import checked_recording, first_fitting, passes_second_check
-from .eager import Outcome, eager_pass
-from .problems import EagerWarning, Unrecordable
+from .ir import Guard
+from .problems import EagerWarning, Untraceable
 from .recording import Recording
-from .snapshot import Snapshot
-from .surroundings import Surroundings
+from .tracing.arguments import Keywords, call, flatten, parts_of
+from .tracing.reach import Reach
+from .tracing.tracer import Tracer
 
-MOST_RECORDINGS = 16
-_SMALL = 5_000  # nodes; for a graph up to this size, a second check costs little
+MOST_RECORDINGS = 32
+# A recording that is never replayed is waste. Past the allowance, the step records ever more rarely.
+_ALLOWANCE, _NEW_SIGNATURE, _NEW_OUTCOME = 16, 1, 2
+_get = type(SWITCHES[0]).get
 
 
 def compile(f: Callable[..., Any], params: Any) -> "Step":
@@ -36,96 +40,164 @@ def compile(f: Callable[..., Any], params: Any) -> "Step":
 
 
 class Step:
-    """A compiled function. A recording is made on one call, checked on the next, and replayed after that."""
-
     def __init__(self, f: Callable[..., Any], params: list[Node]) -> None:
-        self.f = f
-        self.params = params
-        self.source = "# Nothing is recorded until the first call.\n"
-        """The Python that replays the last call."""
-        self._recordings: list[Recording] = []  # the last one used comes first
-        self._on_trial: list[Recording] = []  # these await their second check
-        self._surroundings = Snapshot([], {})
-        self._budget = Budget()
-        self._obstacle = ""  # why the recordings so far were not enough
-        self._has_warned = False
+        self.f, self.params = f, params
+        self.traces = 0
+        """How often the function has been traced."""
+        self._wanted = frozenset(params)
+        self._recordings: dict[Any, list[Recording]] = {}  # by signature; the last one used comes first
+        self._latest: Recording | str = "nothing is recorded until the first call"
+        self._reach: tuple[Any, Reach] | None = None
+        self._obstacle: Untraceable | None = None
+        self._unproven: dict[Recording, int] = {}
+        self._waste = self._misses = self._next_try = 0
+        self._has_warned = self._has_failed = False
+
+    @property
+    def source(self) -> str:
+        """The code that ran the last call."""
+        if isinstance(self._latest, str):
+            return f"# Not compiled, because {ascii(self._latest)[1:-1]}.\nf(*args).backward()\n"
+        return self._latest.replay.source()
 
     def __call__(self, /, *args: Any, **keywords: Any) -> float:
         if keywords:
             args += (Keywords(keywords),)
-        self._budget.calls += 1
-        faulted = False
-        if self._recordings and self._surroundings.unchanged() and mode.recording.get():
-            for recording in self._recordings:
-                if recording.count != len(args):
-                    continue
-                try:
-                    loss = STRICT.copy().run(recording.function, *args)
-                except Exception:
-                    # The eager pass will meet the same fault and explain it, unless it takes another branch.
-                    faulted = faulted or not recording.first_guard_at
-                    continue
-                if loss is not None:
-                    if recording.source is not self.source:
-                        self._put_first(recording)
-                    return loss
-        with mode.garbage_left():
-            return self._call_slowly(args, faulted)
+        if not self._recordings and self._misses < self._next_try:
+            self._misses += 1
+            return self._eagerly(args)
+        leaves: list[Any] = []
+        seen: dict[int, int] = {}
+        key = flatten(args, self._wanted, leaves, seen), *map(_get, SWITCHES)
+        outcome: Any = False
+        for recording in self._recordings.get(key, ()):
+            if not recording.is_current() or (seen and not recording.reach.identities.isdisjoint(seen)):
+                self._forget(key, recording)
+                break
+            outcome = STRICT.copy().run(recording, leaves)
+            if type(outcome) is float:
+                recording.calls += 1
+                if recording is not self._latest or recording.calls == 1:
+                    self._note_use(key, recording)
+                return outcome
+        return self._miss(args, key, leaves, seen, outcome)
 
-    def _call_slowly(self, args: tuple[Any, ...], faulted: bool) -> float:
-        """Run `f` eagerly, and use the result to check a recording on trial or to make a new one."""
-        fitting = first_fitting(self._on_trial, args, self.params)
-        # Comparing a large data set takes time, so don't where nothing would come of it.
-        matters = self._recordings or fitting or self._budget.allows_recording()
-        if matters and (changes := self._surroundings.changes()):
-            self._recordings, self._on_trial, fitting, faulted = [], [], None, False
-            self._obstacle = f"{changes[0][0].name} keeps changing. Pass it as an argument"
-        elif kept := self._on_trial + self._recordings:
-            self._obstacle = kept[0].why_not_fitting()
+    def _note_use(self, key: Any, recording: Recording) -> None:
+        self._latest = recording
+        self._waste -= self._unproven.pop(recording, 0)
+        self._recordings[key] = [recording, *[x for x in self._recordings.pop(key, ()) if x is not recording]]
 
-        eager = eager_pass(self.f, args, self.params)
-        if fitting and passes_second_check(fitting.outcome, eager):
-            self._on_trial.remove(fitting.recording)
-            self._put_first(fitting.recording)
-            self._watch()
-        elif faulted:
-            pass  # a recording fits, and only these numbers upset it, so another would be the same
-        elif not (self._budget.allows_recording() and self._record(args, eager)):
-            self._report_obstacle()
-        return eager.deliver()
+    def _forget(self, key: Any, recording: Recording) -> None:
+        for (name, where), _ in recording.reach.state.changes():
+            cure = "Pass it as an argument"
+            self._obstacle = Untraceable(f"{name} keeps changing", where or recording.reach.where, cure)
+        self._unproven.pop(recording, 0)
+        self._recordings.pop(key, None)
 
-    def _report_obstacle(self) -> None:
-        self.source = f"# Not compiled, because {ascii(self._obstacle)[1:-1]}.\nf(*args).backward()\n"
-        self._budget.was_short = True
+    def _miss(self, args: Any, key: Any, leaves: list[Any], seen: dict[int, int], outcome: Any) -> float:
+        self._misses += 1
+        kept = self._recordings.get(key, [])
+        if outcome is None and not any(x.branches for x in kept):
+            return self._eagerly(args)  # only these numbers upset the recording, so another would be the same
+        if isinstance(outcome, Guard):
+            self._obstacle = Untraceable("what Python reads keeps changing", outcome.where, outcome.cure)
+        if self._misses <= self._next_try:
+            self._drop_one(key if kept else None)  # trying them takes time too
+            return self._fall_back(args, self._obstacle)
+        try:
+            with garbage_left():
+                recording = self._record(args, key[0], leaves, seen)
+        except Untraceable as raised:
+            obstacle = Untraceable(*raised.parts, raised.may_pass)  # without the graph in its traceback
+        else:
+            self._keep(key, recording, _NEW_OUTCOME if outcome is not False else _NEW_SIGNATURE)
+            outcome = STRICT.copy().run(recording, leaves)
+            return outcome if type(outcome) is float else self._eagerly(args)
+        if obstacle.may_pass and not self._has_failed:
+            self._has_failed, self._latest = True, str(obstacle)
+            return self._eagerly(args)
+        loss = self._fall_back(args, obstacle)
+        self._spend(_ALLOWANCE)
+        return loss
+
+    def _record(self, args: Any, signature: Any, leaves: list[Any], seen: dict[int, int]) -> Recording:
+        parts = list(parts_of(args, signature))
+        objects = [x for x, form in parts if type(form) is tuple and form[0] == "object"]
+        numbers = [x for x, form in parts if type(form) is type or form[0] in ("array", "table")]
+        has_index = any(np.asarray(x).dtype.kind != "f" for x in numbers)
+        wanted = (*map(id, objects), has_index)
+        if not self._reach or self._reach[0] != wanted or not self._reach[1].state.unchanged():
+            self._reach = wanted, Reach(self.f, objects, has_index)
+        reach = self._reach[1]
+        self._obstacle = self._obstacle or Untraceable(
+            "its arguments keep changing in shape or type",
+            reach.where,
+            "Pass numbers, lists and arrays, in a few shapes",
+        )
+        if not reach.identities.isdisjoint(seen):
+            raise Untraceable("it closes over one of its arguments", reach.where, "Use only one of the two")
+        for pins in False, True:  # a size or an axis must be a true int, so the second try hands those over
+            self.traces += 1
+            tracer = Tracer(reach)
+            try:
+                loss = tracer.run(self.f, args, signature, leaves, pins)
+                break
+            except Untraceable as obstacle:
+                if pins or not has_index or obstacle.__cause__ is None:
+                    raise
+        if type(loss) not in (Value, Tensor):
+            raise Untraceable("it returns no Value or Tensor", reach.where, "Return the loss")
+        return Recording(self.f, tracer, loss, self.params)
+
+    def _keep(self, key: Any, recording: Recording, price: int) -> None:
+        self._note_use(key, recording)
+        self._unproven[recording] = price
+        self._has_failed = False
+        self._spend(price)
+        if sum(map(len, self._recordings.values())) > MOST_RECORDINGS:
+            self._drop_one(None)
+
+    def _spend(self, price: int) -> None:
+        self._waste = min(self._waste + price, _ALLOWANCE)
+        if self._waste == _ALLOWANCE:
+            self._next_try = 4 * self._misses + 250
+
+    def _drop_one(self, key: Any) -> None:
+        """The recording that has gone unused for longest, among those with this signature if one is given."""
+        if self._recordings:
+            key = key or next(iter(self._recordings))
+            self._unproven.pop(self._recordings[key].pop(), 0)
+            if not self._recordings[key]:
+                del self._recordings[key]
+
+    def _fall_back(self, args: Any, obstacle: Untraceable | None) -> float:
+        loss = self._eagerly(args)  # if that raises, the fault is the function's own, and needs no warning
+        self._obstacle, self._latest = obstacle, str(obstacle)
         if not self._has_warned:
             self._has_warned = True
-            message = f"This step runs at ordinary speed, because {self._obstacle}."
-            warnings.warn(message, EagerWarning, stacklevel=4)
+            warnings.warn(f"This step runs at ordinary speed, because {obstacle}.", EagerWarning, 4)
+        return loss
 
-    def _record(self, args: tuple[Any, ...], eager: Outcome) -> bool:
+    def _eagerly(self, args: Any) -> float:
+        loss = call(self.f, args)
+        if not isinstance(loss, (Value, Tensor)):
+            raise DataTypeError(
+                f"A compiled function must return its loss as one Value or Tensor, but it returned "
+                f"{'None' if loss is None else 'a ' + type(loss).__name__}."
+                + " To keep the first of several, compile `lambda *args: f(*args)[0]`."
+                * isinstance(loss, tuple)
+            )
+        order, wanted = ordered(loss), self._wanted
+        others: list[Any] = [node for node in order if node.operation is None and node not in wanted]
+        held = [(leaf._grad, leaf.measured_at) for leaf in others]
         try:
-            recording = checked_recording(self.f, args, self.params, eager)
-        except Unrecordable as reason:
-            self._budget.pay(wasted=True)
-            self._obstacle = str(reason)
-            return False
-        self._budget.pay()
-        if recording.size <= _SMALL:
-            self._on_trial = [recording, *self._on_trial][:MOST_RECORDINGS]
-            self.source = recording.source
-        else:
-            self._put_first(recording)
-        self._watch()
-        return True
-
-    def _put_first(self, recording: Recording) -> None:
-        others = [each for each in self._recordings if each is not recording]
-        self._recordings = [recording, *others][:MOST_RECORDINGS]
-        self.source = recording.source
-
-    def _watch(self) -> None:
-        objects = [thing for each in self._recordings + self._on_trial for thing in each.objects]
-        self._surroundings = Surroundings(self.f, objects).snapshot()
+            if isinstance(loss, Tensor) and loss.size != 1:
+                loss.backward()  # which says what is wrong
+            backward(loss, 1.0 if isinstance(loss, Value) else np.ones_like(loss.result)[()], order)
+        finally:  # only the parameters get a gradient
+            for leaf, (grad, measured_at) in zip(others, held):
+                leaf._grad, leaf.measured_at = grad, measured_at
+        return float(loss.item())
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Step, (self.f, self.params)  # a copy records for itself

@@ -11,7 +11,7 @@ from .backward import backward
 from .node import Node, next_serial
 from .support.closures import MicrogradProtocols
 from .support.convert import PLAIN, REAL, as_number
-from .support.mode import checked, recording
+from .support.mode import recording
 from .support.number import NumberProtocols
 from .support.stale import Stale
 
@@ -142,7 +142,7 @@ def make(operation: Operation, left: Any, a: Any, right: Any = None, b: float | 
     except (ArithmeticError, ValueError):
         result = nan
     if not isfinite(result):  # do it again slowly, to say what went wrong
-        result = checked(checks.on_floats, operation, a if b is None else (a, b))
+        result = checks.on_floats(operation, a if b is None else (a, b))
     node = _blank(Value)
     node._data = node.result = result
     node._grad = None

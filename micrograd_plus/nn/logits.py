@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..engine import Node, Tensor, Value
+from ..engine.support.host import host_call
 from ..engine.support.origin import MOVES, SATURATING, Origin, origin_of
+from ..engine.tensor import as_tensor
 from ..errors import ArgumentError
 from ..rules import Operation, linear, pointwise, products, reductions
 
@@ -39,14 +41,15 @@ def read(outputs: Any, squash: Operation, from_logits: bool | None) -> tuple[Any
     is_squashed = makers == {squash}
     if not is_squashed and from_logits is None:
         if not makers & _WEIGHTED_SUMS:
-            _refuse_if_unclear(outputs, [node for node in nodes if isinstance(node, Node)], squash)
+            has_weights, earlier = _behind_the_sums([node for node in nodes if isinstance(node, Node)])
+            if not (has_weights and squash is pointwise.sigmoid):
+                host_call(_refuse_if_unclear, _joined(outputs), squash, has_weights, earlier)
         return outputs, True
-    if problem := _why_not_probabilities(_numbers(outputs), squash, _AS_TYPED):
-        cure = "Take the softmax over the last axis and keep all its classes, or pass the scores."
-        raise ArgumentError(
-            f"A cross-entropy was given probabilities, but {problem}. "
-            + (cure if is_squashed else "If they are scores, pass from_logits=True.")
-        )
+    is_whole_softmax = getattr(outputs, "operation", None) is squash and outputs.operands[1:] == (
+        (outputs.ndim - 1,),
+    )
+    if not (is_whole_softmax or (is_squashed and squash is pointwise.sigmoid)):
+        host_call(_refuse_if_not_probabilities, _joined(outputs), squash, is_squashed)
     if not is_squashed:
         return outputs, False
     # A probability may have rounded to 0 or 1. The scores behind it give the exact loss and gradient.
@@ -56,11 +59,18 @@ def read(outputs: Any, squash: Operation, from_logits: bool | None) -> tuple[Any
     ), True
 
 
-def _refuse_if_unclear(outputs: Any, nodes: Sequence[Node], squash: Operation) -> None:
-    has_weights, earlier_squash = _behind_the_sums(nodes)
-    if has_weights and squash is pointwise.sigmoid:
-        return
-    numbers = _numbers(outputs)
+def _refuse_if_not_probabilities(numbers: Any, squash: Operation, is_squashed: bool) -> None:
+    if problem := _why_not_probabilities(numbers, squash, _AS_TYPED):
+        cure = "Take the softmax over the last axis and keep all its classes, or pass the scores."
+        raise ArgumentError(
+            f"A cross-entropy was given probabilities, but {problem}. "
+            + (cure if is_squashed else "If they are scores, pass from_logits=True.")
+        )
+
+
+def _refuse_if_unclear(
+    numbers: Any, squash: Operation, has_weights: bool, earlier_squash: Operation | None
+) -> None:
     # Weighted sums may add up to about 1 by chance, but not to the last digits.
     tolerance = 8 * np.finfo(numbers.dtype).eps if has_weights else _AS_TYPED
     if earlier_squash:
@@ -110,13 +120,8 @@ def _why_not_probabilities(numbers: Any, squash: Operation, tolerance: float) ->
     return ""
 
 
-def _numbers(outputs: Any) -> Any:
-    if isinstance(outputs, Tensor):
-        return np.asarray(outputs.current())
-    if not outputs.dtype.hasobject:
-        return outputs
-    numbers = [entry.current() if isinstance(entry, Node) else entry for entry in outputs.flat]
-    return np.array(numbers, float).reshape(outputs.shape)
+def _joined(outputs: Any) -> Any:
+    return as_tensor(outputs) if outputs.dtype.hasobject else outputs
 
 
 def _as_node(scores: Any, like: Node) -> Node:

@@ -11,13 +11,13 @@ import numpy as np
 
 from ..engine import Node, Tensor, functions
 from ..engine.support.convert import as_array, as_flag, whole_number
+from ..engine.support.host import stands_for_plain_data
 from ..engine.tensor import as_tensor, make
 from ..errors import DomainError
 from ..rules import Operand, pointwise, reductions
 from ..rules import losses as rules
 from .logits import read
 from .loss_inputs import as_distributions, as_rows_of_classes, cast_to, elements, is_scalar_graph, paired
-from .modes import stands_for_plain_data
 
 
 def mse(outputs: Operand, targets: Operand) -> Operand:

@@ -1,12 +1,14 @@
-"""Whether a model is training or predicting, which matters to Dropout, or is being compiled."""
+"""Whether a model is training or predicting, which matters to Dropout."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 
-from ..engine.support.mode import recording, switched, tracer
+from ..engine.support.host import SWITCHES
+from ..engine.support.mode import recording, switched
 
 training_mode: ContextVar[bool] = ContextVar("training", default=True)
+SWITCHES.append(training_mode)
 
 
 def is_training() -> bool:
@@ -24,12 +26,3 @@ def training() -> Iterator[None]:
     """Turn dropout and recording on, whatever block the caller is in."""
     with switched(training_mode, True), switched(recording, True):
         yield
-
-
-def stands_for_plain_data(x: object) -> bool:
-    """While the compiler records, arrays and numbers arrive as nodes, but must be treated as plain data."""
-    if not tracer.get():
-        return False
-    from ..compiler import stands_in  # not at the top, so that importing nn stays quick
-
-    return stands_in(x)

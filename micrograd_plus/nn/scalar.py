@@ -12,7 +12,6 @@ import numpy as np
 
 from ..engine import Tensor, Value
 from ..engine.support.convert import as_number, whole_number
-from ..engine.support.mode import note_read
 from ..engine.value import make
 from ..errors import ArgumentError, DataTypeError, ShapeError, UnsupportedError
 from ..rules import OPERATIONS
@@ -97,7 +96,6 @@ def _chosen(nonlin: Any, activation: Any) -> Activation:
 
 
 def _as_dense(neurons: list[Neuron], activation: Activation, dtype: Any) -> Dense:
-    note_read(None, "to_dense()")  # the copy is made outside the graph
     dense = Dense(len(neurons), activation, len(neurons[0].w), dtype)
     dense.weight = np.array([_numbers(neuron.w) for neuron in neurons])
     dense.bias = np.array(_numbers([neuron.b for neuron in neurons]))

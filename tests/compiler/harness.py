@@ -1,10 +1,6 @@
-import itertools
-
 import numpy as np
 
 import micrograd_plus as mp
-
-RUNS_PER_RECORDING = 3  # of a small function: the eager pass, the trace, and the second check
 
 
 class Pair:
@@ -12,14 +8,11 @@ class Pair:
 
     def __init__(self, f, params, tolerance=1e-9):
         self.f, self.params, self.tolerance = f, list(params), tolerance
-        counter = itertools.count()
+        self.step = mp.compile(f, params)
 
-        def counted(*args, **keywords):
-            next(counter)
-            return f(*args, **keywords)
-
-        self.runs = lambda: int(repr(counter)[6:-1])
-        self.step = mp.compile(counted, params)
+    def runs(self):
+        """How many calls no recording has served."""
+        return self.step._misses
 
     def __call__(self, *args, **keywords):
         zero(self.params)
@@ -44,7 +37,7 @@ class Pair:
             self(*args)
             for param in self.params:
                 param.data += rng.uniform(-0.1, 0.1, np.shape(param.data))
-        assert self.runs() <= RUNS_PER_RECORDING * recordings
+        assert self.runs() <= recordings
         return self.step.source
 
 

@@ -56,6 +56,7 @@ def test_numbers_in_any_wrapping(make, use):
         lambda X: -(X.T.T[::-1] ** 2) @ np.eye(3),
         lambda X: X[X[:, 0].argsort()] * X.shape[0] / np.linalg.norm(X),
         lambda X: Tensor(X).tanh(),
+        lambda X: X * np.array([X[0, 0], 1.0, X[1, 1]]),
         lambda X: mp.softmax(X) + mp.relu(X),
         lambda X: np.array([[x * x for x in row] for row in X]),
     ],
@@ -123,7 +124,7 @@ def test_settings_choose_their_own_recordings():
         pair(x, mp.exp, x)
         pair(x, scale=x, squared=True)
         pair(x, scale=x, squared=False)
-    assert pair.runs() == 5 * 3
+    assert pair.runs() == 5
 
 
 def test_an_object_passed_as_an_argument_is_watched():
@@ -141,10 +142,10 @@ def test_an_object_passed_as_an_argument_is_watched():
 def test_a_data_frame_edited_in_place_is_seen():
     w, frame = tensor(2), pd.DataFrame({"a": [1.0, 2.0], "b": [3.0, 4.0], "name": ["x", "y"]})
     pair = Pair(lambda frame: (frame[["a", "b"]].to_numpy() @ w).sum(), [w])
-    for number in 1.0, 1.0, 1.0, 7.0:
-        frame.loc[0, "a"] = number
-        pair(frame)
-    assert pair.runs() == 3 + 2
+    with pytest.warns(EagerWarning, match="DataFrame"):
+        for number in 1.0, 1.0, 1.0, 7.0:
+            frame.loc[0, "a"] = number
+            pair(frame)
 
 
 def test_a_parameter_passed_as_an_argument_gets_its_gradient():
@@ -152,8 +153,8 @@ def test_a_parameter_passed_as_an_argument_gets_its_gradient():
     pair = Pair(lambda x: x * x * a, params)
     for x in Value(2.0), Value(3.0), Value(4.0), a, a, a, b, Value(5.0), Value(5.0) * 2:
         pair(x)
-    assert pair.runs() == 3 + 3 + 2 + 2
-    with pytest.raises(mp.MicrogradError, match="inside the function"):
+    assert pair.runs() == 4
+    with pytest.warns(EagerWarning, match="result of the parameters"):
         pair(a * b)
 
 
@@ -202,8 +203,8 @@ def test_an_argument_edited_in_place_is_read_afresh_and_never_written_to():
 @pytest.mark.parametrize(
     ("use", "reason"),
     [
-        (lambda x: x.sum() if type(x) is np.ndarray else 0.0, "does not agree"),
-        (lambda x: (copy := x.copy()).fill(x[0]) or copy.sum(), "recording it failed"),
+        (lambda x: x.sum() if x.__class__ is np.ndarray else 0.0, "__class__"),
+        (lambda x: (copy := x.copy()).fill(x[0]) or copy.sum(), "tracing it fails"),
     ],
 )
 def test_what_cannot_be_recorded_runs_eagerly_and_says_so(use, reason):
@@ -219,7 +220,7 @@ def test_what_cannot_be_recorded_runs_eagerly_and_says_so(use, reason):
 def test_an_iterator_is_read_once():
     w = Value(2.0)
     step = mp.compile(lambda pairs: sum((w * a * b for a, b in pairs), w), [w])
-    with pytest.warns(EagerWarning, match="pairs is an iterator"):
+    with pytest.warns(EagerWarning, match="it is given a zip"):
         assert [step(zip([1, 2], [3, last])) for last in (4, 5)] == [24, 28]
 
 
@@ -232,18 +233,19 @@ def test_a_list_that_meets_a_tensor_is_one_array():
 
 
 def test_recording_gets_rarer_for_as_long_as_it_does_not_help():
-    w, X = tensor(3), np.arange(6000.0).reshape(-1, 3)
-    pair = Pair(lambda rows: (X[rows] @ w).sum(), [w])
-    with pytest.warns(EagerWarning, match=r"pass X\[rows\] itself"):
+    w = tensor(3)
+    pair = Pair(lambda rows: (w * math.exp(rows[0] / 999)).sum(), [w])
+    with pytest.warns(EagerWarning, match="np.exp"):
         for row in range(1000):
             pair(np.array([row, 0]))
-    assert pair.runs() - 1000 <= MOST_RECORDINGS + 6
+    assert pair.step.traces <= 12
 
 
-def test_an_argument_that_contains_itself_is_refused():
+def test_an_argument_that_is_nested_too_deep_is_refused():
     (w,) = params = values(1)
     loop = [1.0]
-    loop.append(loop)
+    for _ in range(40):
+        loop = [1.0, loop]
     with pytest.raises(mp.MicrogradError, match="nested more than 32"):
         mp.compile(lambda x: w * x[0], params)(loop)
 
@@ -338,8 +340,7 @@ def test_a_cross_entropy_still_looks_behind_an_argument_that_a_softmax_made():
     w = tensor(2, 3)
     pair = Pair(lambda outputs: nn.cross_entropy(outputs, mp.softmax(w)), [w])
     pair.replays([(tensor(2, 3, seed=seed),) for seed in range(4)])
-    with pytest.warns(EagerWarning):
-        pair(mp.softmax(tensor(2, 3)))
+    pair(mp.softmax(tensor(2, 3)))
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,6 @@
 """Everything that could make a replay differ from the function: each is seen, or refused with its cause."""
 
 import math
-import os
-import random
-import time
-from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 
@@ -14,7 +10,7 @@ import pytest
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, nn
 from micrograd_plus.compiler import CompileError, EagerWarning
-from tests.compiler.harness import Pair, batches, tensor, values, zero
+from tests.compiler.harness import Pair, batches, tensor, values
 
 SIGNS = [(x,) for x in (1.0, -2.0, 3.0, -0.5, 0.0)]
 RATE = 1.0
@@ -91,12 +87,12 @@ def test_a_loop_that_runs_until_a_condition_holds():
 def test_a_read_that_never_settles_stays_right_and_warns_once():
     (w,) = params = values(1)
     pair = Pair(lambda: w * math.exp(w.data), params)
-    with pytest.warns(EagerWarning, match=r"test_never_stale.py, line \d+.*where.*maximum") as caught:
+    with pytest.warns(EagerWarning, match=r"test_never_stale.py, line \d+.*np.exp") as caught:
         for _ in range(100):
             pair()
             w.data += 0.01
     assert len(caught) == 1
-    assert pair.runs() < 120
+    assert pair.step.traces <= 10
 
 
 # What the function closes over
@@ -126,7 +122,7 @@ def test_a_global_that_changes_is_seen_through_a_helper(monkeypatch):
     for rate in 1.0, 1.0, 1.0, 2.0, 2.0, 2.0, 2.0:
         monkeypatch.setitem(globals(), "RATE", rate)
         pair()
-    assert pair.runs() == 6
+    assert pair.runs() == 2
 
 
 class Slotted:
@@ -198,7 +194,7 @@ def test_a_change_to_anything_closed_over_is_seen(thing):
         change(number)
         losses |= {pair() for _ in range(5)}
     assert len(losses) == 3
-    assert pair.runs() == 9
+    assert pair.runs() == 3
 
 
 def test_an_array_that_is_replaced_or_a_variable_that_is_deleted():
@@ -216,7 +212,7 @@ def test_an_array_that_is_replaced_or_a_variable_that_is_deleted():
 def test_a_constant_that_changes_at_every_call_is_named():
     (w,) = params = values(1)
     pair = Pair(lambda: w * strength, params)
-    with pytest.warns(EagerWarning, match="strength keeps changing. Pass it as an argument"):
+    with pytest.warns(EagerWarning, match=r"strength keeps changing .*line \d+.*Pass it as an argument"):
         for strength in range(30):  # noqa: B007
             pair()
 
@@ -226,7 +222,7 @@ def test_attributes_that_the_function_never_names_may_change():
     pair = Pair(lambda: trainer.loss(w), [w])
     for trainer.steps_taken in range(10):
         pair()
-    assert pair.runs() == 3
+    assert pair.runs() == 1
 
 
 def test_changes_to_a_model_are_seen():
@@ -265,7 +261,7 @@ def keepers():
 def test_a_function_that_keeps_numbers_from_each_pass_goes_on_keeping_them(kept_in):
     w, (keep, kept), (keep_eagerly, kept_eagerly) = tensor(3), keepers()[kept_in], keepers()[kept_in]
     step = mp.compile(lambda x: (keep(w * x), (w * x).sum())[1], [w])
-    with pytest.warns(EagerWarning, match="it updates"):
+    with pytest.warns(EagerWarning, match=r"test_never_stale.py, line"):
         for (x,) in batches(3):
             step(x)
             keep_eagerly(w * x)
@@ -289,97 +285,18 @@ def test_outputs_that_a_model_computes_outside_the_graph_are_never_replayed(use,
             teacher.parameters()[-1].data += 1
 
 
-def test_a_function_that_only_notes_its_calls_is_replayed_and_sees_no_stand_in():
-    (w,), calls = values(1), []
-    step = mp.compile(lambda x: calls.append(x) or w * x, [w])
-    for x in range(9):
-        step(x)
-    assert [(type(x), x) for x in calls] == [(int, 0), (int, 1)]
-
-
-# Functions that differ from call to call
-
-
-def draws():
-    rng, own, numbers, calls = np.random.default_rng(0), random.Random(0), iter(range(1, 99)), []
-    return {
-        "random": random.random,
-        "rarely": lambda: 1 + (random.random() < 1e-9),
-        "numpy": lambda: np.random.rand() * 1e-30 + 1,
-        "generator": lambda: 1 + (rng.random() < 1e-9),
-        "own": lambda: 1 + (own.random() < 1e-9),
-        "clock": lambda: 1 + time.perf_counter_ns() % 10**9 * 1e-18,
-        "iterator": lambda: next(numbers),
-        "counter": lambda: calls.append(0) or len(calls),
-    }
-
-
-@pytest.mark.parametrize("draw", draws())
-def test_a_function_that_differs_between_calls_is_refused(draw):
-    w, number = Value(2.0), draws()[draw]
-    w.grad = 5.0
-    step = mp.compile(lambda: w * number(), [w])
-    for _ in range(20):
-        with pytest.raises(CompileError, match="pass whatever varies as an argument"):
-            step()
-    assert w.grad == 5.0
-
-
-def test_dropout_is_refused_unless_it_is_off():
-    model = nn.Sequential([nn.Dense(8, input_dim=2), nn.Dropout(0.5)], seed=0)
-    pair = Pair(lambda X: model(X).sum(), model.parameters())
-    calls = [(X.astype(np.float32),) for (X,) in batches((4, 2))]
-    with nn.predicting():
-        pair.replays(calls)
-    with pytest.raises(CompileError, match="random numbers"):
-        pair.step(*calls[0])
-
-
-def test_a_draw_from_a_fixed_seed_is_a_constant():
-    (w,) = params = values(1)
-    Pair(lambda: w * np.random.default_rng(3).normal(), params).replays([()])
-
-
-def test_the_second_call_catches_a_change_that_nothing_watches(monkeypatch):
-    (w,) = params = values(1)
-    step = mp.compile(lambda: w * float(os.environ["A_RATE"]), params)
-    monkeypatch.setenv("A_RATE", "1")
-    step()
-    monkeypatch.setenv("A_RATE", "2")
-    with pytest.raises(CompileError, match="changed since its first call"):
-        step()
-
-
-@pytest.mark.parametrize("kind", [Value, Tensor])
-@pytest.mark.parametrize(
-    ("meddle", "message"),
-    [
-        (lambda w: zero([w]), "changes the .grad or .data"),
-        (lambda w: setattr(w, "data", w.data + 1), "changes the .grad or .data"),
-        (lambda w: (w * w).backward(), r"uses .backward\(\)"),
-        (lambda w: w.grad, "uses .grad"),
-    ],
-)
-def test_a_function_that_does_more_than_compute_the_loss_is_refused(kind, meddle, message):
-    w = kind(2.0)
-    w.grad = 5.0
-    with pytest.raises(CompileError, match=message):
-        mp.compile(lambda: (meddle(w), w * w)[1], [w])()
-    assert w.grad == 5.0
-
-
 # Operations of the user's own
 
 
-def test_a_closure_operation_is_refused_by_name():
+def test_a_closure_operation_runs_eagerly():
     def cube(x):
         out = Value(x.data**3, (x,), "cube")
         out._backward = lambda: setattr(x, "grad", x.grad + 3 * x.data**2 * out.grad)
         return out
 
     w = Value(2.0)
-    with pytest.raises(CompileError, match=r"'cube'.*define_operation"):
-        mp.compile(lambda: cube(w) + 1, [w])()
+    with pytest.warns(EagerWarning, match=r"_backward.*define_operation"):
+        assert Pair(lambda: cube(w) + 1, [w])() == 9
 
 
 def test_a_defined_operation_may_branch_or_call_numpy_in_its_rule():
@@ -410,18 +327,6 @@ def test_a_parameter_replaced_by_its_equal_gets_no_more_gradient(kind, replaceme
     assert params[0].grad == 0
 
 
-def test_a_refusal_cannot_be_caught_by_the_function():
-    w = Value(2.0)
-
-    def loss():
-        with suppress(ValueError):
-            print(w.grad)
-        return w * w
-
-    with pytest.raises(CompileError, match=r"uses \.grad"):
-        mp.compile(loss, [w])()
-
-
 @pytest.mark.parametrize(
     "risky", [lambda w, x: mp.log(w * x), lambda w, x: w * (1 / x), lambda w, x: w * (1 % x)]
 )
@@ -436,7 +341,7 @@ def test_an_error_that_the_function_catches_is_not_replayed_for_ever(kind, risky
             return w / 2
 
     pair = Pair(loss, [w])
-    with pytest.warns(EagerWarning, match="it catches the"):
+    with pytest.warns(EagerWarning, match="it catches a"):
         for x in 0.0, 0.0, 0.0, 3.0:
             pair(x)
 

@@ -1,6 +1,5 @@
 """Random programs, compiled against eager, on numbers other than those that were recorded."""
 
-import sys
 from functools import reduce
 from itertools import accumulate
 from operator import sub
@@ -12,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import micrograd_plus as mp
-from micrograd_plus.compiler.vectorise import vectorise
+from micrograd_plus.compiler.vectorise import rebuild
 from micrograd_plus.rules import OPERATIONS, Kind
 from tests.compiler.harness import Pair, batches, tensor, values
 
@@ -86,7 +85,7 @@ def run(program, inputs):
 
 
 def vectorising_everything():
-    return mock.patch.multiple(sys.modules[vectorise.__module__], _POINTWISE_COST=0, _PRODUCT_COST=0)
+    return mock.patch.multiple(rebuild, _POINTWISE_COST=0, _PRODUCT_COST=0)
 
 
 @given(programs(POINTWISE), st.booleans())
@@ -151,4 +150,4 @@ def test_every_pointwise_row_of_the_table(operation, kind):
         return
     rows = [values(count, seed) for seed in range(200 if kind == "vectorised" else 1)]
     pair = Pair(lambda: sum(row[0] * operation(*map(mp.sigmoid, row)) for row in rows), np.ravel(rows))
-    assert ("weights" in pair.replays([()])) == (kind == "vectorised")
+    assert ("np.asarray(weights)" in pair.replays([()])) == (kind == "vectorised")

@@ -1,7 +1,6 @@
 """Scalar programs as people write them: each agrees with eager, and becomes a few array operations."""
 
 import random
-from functools import reduce
 from itertools import accumulate, pairwise
 from operator import sub
 
@@ -10,7 +9,6 @@ import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Value, nn
-from micrograd_plus.compiler import EagerWarning
 from tests.compiler.harness import Pair, batches, products_in, tensor, values
 
 NEURONS = {
@@ -183,14 +181,6 @@ def test_a_deep_chain_stays_float_code_and_needs_no_recursion():
         return total
 
     assert "np." not in Pair(loss, params).replays([(0.5,), (-0.5,)])
-
-
-def test_the_limit_counts_only_what_is_left_after_grouping(monkeypatch):
-    monkeypatch.setattr("micrograd_plus.compiler.recording.MOST_OPERATIONS", 100)
-    params = values(200)
-    Pair(lambda: sum(w.tanh() for w in params), params).replays([()])
-    with pytest.warns(EagerWarning, match="over 100 of its operations"):
-        Pair(lambda: reduce(lambda y, w: (y + w).tanh(), params), params)()
 
 
 def test_a_fault_on_the_wrong_side_of_a_branch_does_not_stop_the_other_being_recorded():

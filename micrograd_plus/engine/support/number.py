@@ -8,7 +8,6 @@ from ...rules import Operation, Recorder
 from ...rules import pointwise as rules
 from . import numpy_protocol
 from .convert import REAL
-from .mode import tracer
 
 
 class NumberProtocols:
@@ -24,8 +23,6 @@ class NumberProtocols:
         return self.record(operation, left, right)
 
     def compare(self, operation: Operation, left: Any, right: Any) -> Any:
-        if listener := tracer.get():
-            return listener.compare(operation, left, right)
         numbers = []
         for side in left, right:
             if isinstance(side, NumberProtocols):
@@ -46,8 +43,6 @@ class NumberProtocols:
     __hash__ = object.__hash__
 
     def __bool__(self: Any) -> bool:
-        if listener := tracer.get():
-            return listener.branch(self)
         return bool(self.compare(rules.unequal, self, 0.0))
 
     def __format__(self: Any, spec: str) -> str:

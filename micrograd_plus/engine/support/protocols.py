@@ -13,7 +13,7 @@ from . import pickling
 from .convert import as_flag
 from .in_place import in_place
 from .methods import MoreMethods
-from .mode import recording, switched, tracer
+from .mode import recording
 from .origin import VIEWS, Origin, is_view_of_leaf, lasting_origin
 
 
@@ -60,8 +60,6 @@ class NodeProtocols(MoreMethods, Recorder):
 
     def detach(self: Any) -> Any:
         """The same data as a new leaf: no gradient flows back through it."""
-        if tracer.get():
-            return self._held()
         leaf = self._new_leaf(self.current())
         leaf.is_detached = True
         if self.current() is self.result and (self.operation is not None or self.origin is not None):
@@ -69,8 +67,6 @@ class NodeProtocols(MoreMethods, Recorder):
         return leaf
 
     def _forget_graph(self: Any) -> Any:
-        if tracer.get():
-            return self._held()
         if self.operation in VIEWS:
             self.was_view_of_leaf = is_view_of_leaf(self)
         self.origin, self.is_detached = lasting_origin(self), True
@@ -79,11 +75,6 @@ class NodeProtocols(MoreMethods, Recorder):
 
     def _new_leaf(self, data: Any) -> Any:
         raise NotImplementedError
-
-    def _held(self) -> Any:
-        """Stop the gradient but stay in the graph, since a replay must compute this number afresh."""
-        with switched(recording, True):
-            return self.record(rules.hold, self)
 
     def __pos__(self) -> Self:
         return self

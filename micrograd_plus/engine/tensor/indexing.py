@@ -8,8 +8,6 @@ import numpy as np
 from ...errors import IndexingError
 from ...rules.linear import ARRAY, Pattern
 from ..node import Node
-from ..support.convert import holds_nodes
-from ..support.mode import tracer
 
 
 def split_index(key: Any) -> tuple[Pattern, list[Any]]:
@@ -24,9 +22,7 @@ def split_index(key: Any) -> tuple[Pattern, list[Any]]:
             pattern.append(int(part))
         else:
             pattern.append(ARRAY)
-            arrays.append(
-                part if isinstance(part, Node) or (tracer.get() and holds_nodes(part)) else _index_array(part)
-            )
+            arrays.append(part if isinstance(part, Node) else _index_array(part))
     return tuple(pattern), arrays
 
 

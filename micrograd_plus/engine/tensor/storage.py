@@ -14,7 +14,6 @@ from ..node import Node
 from ..support import stale
 from ..support.convert import Array, as_array, as_dtype
 from ..support.in_place import edit_of_view
-from ..support.mode import note_read, tracer
 from ..support.origin import is_view_of_leaf
 from .arrays import ViewData
 
@@ -43,8 +42,6 @@ class ArrayNode(Node):
 
     @property
     def data(self) -> Array:
-        if listener := tracer.get():
-            return listener.read(self, ".data")  # type: ignore[no-any-return]
         editable = self._editable
         if editable is None:
             if is_view_of_leaf(self):
@@ -84,7 +81,6 @@ class ArrayNode(Node):
     @property
     def grad(self) -> Array:
         """How fast the result of the backward pass changes as each element grows."""
-        note_read(self, ".grad")
         if type(self.measured_at) is stale.Stale:
             raise self.measured_at.error(self)
         if self._grad is None:

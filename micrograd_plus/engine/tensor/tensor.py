@@ -25,7 +25,7 @@ from ..support.convert import (
     as_number,
     holds_nodes,
 )
-from ..support.mode import checked, note_read, recording, tracer
+from ..support.mode import recording
 from ..value import Value
 from . import memory
 from .arrays import Equality, NoEquality
@@ -47,15 +47,12 @@ class Tensor(ArrayNode):
     __slots__ = ()
 
     def __init__(self, data: Any, label: str = "", *, requires_grad: bool = True) -> None:
-        if (listener := tracer.get()) and holds_nodes(data):
-            listener.wrap(self, data)
-        else:
-            self.begin_as_leaf(as_array(data, "A Tensor's data"))
+        self.begin_as_leaf(as_array(data, "A Tensor's data"))
         if isinstance(label, bool):
             raise DataTypeError(f"A Tensor's second argument is a label. Write requires_grad={label}.")
         if label:
             self.label = label
-        if requires_grad is not True and self.operation is None:
+        if requires_grad is not True:
             self.requires_grad = requires_grad
 
     def record(self, operation: Operation, *arguments: Any) -> Any:
@@ -77,7 +74,6 @@ class Tensor(ArrayNode):
 
     def backward(self, grad: Any = None) -> None:
         """Give each node behind this one its gradient. Unless this is one number, pass its own as `grad`."""
-        note_read(self, ".backward()")
         result = self.result
         if grad is not None:
             what = "The gradient given to backward()"
@@ -96,8 +92,7 @@ class Tensor(ArrayNode):
     def item(self) -> float:
         if self.size != 1:
             raise ShapeError(f"item() needs one number, but this tensor has shape {self.shape}. Use .data.")
-        listener = tracer.get()
-        return listener.read(self, ".item()") if listener else float(self.current().item())
+        return float(self.current().item())
 
     def _new_leaf(self, data: Array) -> Tensor:
         return leaf_of(data)
@@ -243,8 +238,6 @@ class Tensor(ArrayNode):
     def compare(self, operation: Operation, left: Any, right: Any) -> Any:
         if not all(isinstance(side, (Node, np.ndarray, list, tuple, *REAL)) for side in (left, right)):
             return NotImplemented
-        if listener := tracer.get():
-            return listener.compare(operation, left, right)
         inputs, operands = gather(operation, (left, right))
         for source in inputs:
             if source is not None:
@@ -252,7 +245,7 @@ class Tensor(ArrayNode):
         return checks.on_arrays(operation, operands)
 
     def __eq__(self, other: object) -> Any:
-        if not isinstance(other, Tensor) or tracer.get():
+        if not isinstance(other, Tensor):
             return self.compare(pointwise.equal, self, other)
         try:
             mask = self.compare(pointwise.equal, self, other)
@@ -273,8 +266,7 @@ class Tensor(ArrayNode):
             raise ShapeError(
                 f"A tensor of shape {self.shape} is neither true nor false. Use (t != 0).any() or .all()."
             )
-        listener = tracer.get()
-        return listener.branch(self) if listener else bool(self != 0)
+        return bool(self != 0)
 
     def argmax(self, axis: Any = None, *, keepdims: bool = False) -> Any:
         with numpy_protocol.misfits_named("argmax", self):
@@ -319,7 +311,7 @@ def make(operation: Operation, inputs: tuple[Node | None, ...], operands: tuple[
     except (ArithmeticError, IndexError, ValueError):
         result = None
     if result is None:
-        result = checked(checks.on_arrays, operation, operands)
+        result = checks.on_arrays(operation, operands)
     node: Node
     if type(result) is float:
         node = _blank(Value)
@@ -342,8 +334,6 @@ def record(operation: Operation, *arguments: Any) -> Any:
 
 def gather(operation: Operation, arguments: tuple[Any, ...]) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
     """Split arguments into the nodes among them and the numbers of all. Constant arrays are copied."""
-    if listener := tracer.get():
-        arguments = listener.operands(operation, arguments)
     inputs: list[Node | None] = []
     operands: list[Any] = []
     count, dtype = operation.count_inputs(arguments), None

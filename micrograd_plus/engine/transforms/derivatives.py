@@ -16,7 +16,8 @@ from ...rules.checks import QUIET, all_finite
 from ..backward import depending_on, ordered
 from ..node import Node, next_serial
 from ..support.convert import as_number, holds_nodes
-from ..support.mode import differentiating, quietly, recording, tracer
+from ..support.host import stands_for_plain_data
+from ..support.mode import differentiating, recording
 from ..tensor import Tensor, as_tensor
 from ..value import Value
 from . import batched
@@ -113,7 +114,7 @@ class Call:
         self.path = depending_on(self.variables, made)
         expects_nodes = also_nodes or differentiating.get() or any(map(_is_graph, args))
         self.gives_nodes = recording.get() and (expects_nodes or _uses_outside_node(made, start))
-        self.on_nodes = self.gives_nodes or tracer.get() is not None  # a replay computes plain numbers too
+        self.on_nodes = self.gives_nodes  # whether the passes build graphs
 
     def value(self) -> Operand:
         return self.given(self.root if self.on_nodes else _as_plain(self.root.current(), self.root))
@@ -135,7 +136,7 @@ class Call:
 
     def _attempt(self, seed: Any, sweep: Function, start: Any) -> Any:
         """Run a sweep from `start`. If it fails, a backward pass from `seed` finds the cause."""
-        return quietly(attempt, self.path, seed, sweep, self.path, start, self.on_nodes)
+        return QUIET.copy().run(attempt, self.path, seed, sweep, self.path, start, self.on_nodes)
 
     def push(self, seeds: dict[Node, Operand]) -> Operand:
         """The rate of change of the result, given the variables'."""
@@ -197,8 +198,7 @@ def _uses_outside_node(made: list[Node], start: int) -> bool:
 
 
 def _is_graph(x: Any) -> bool:
-    listener = tracer.get()
-    return holds_nodes(x) and not (listener and listener.stands_in(x))
+    return holds_nodes(x) and not stands_for_plain_data(x)
 
 
 def _as_node(x: Any, what: str) -> Node:

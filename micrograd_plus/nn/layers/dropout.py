@@ -6,6 +6,7 @@ import numpy as np
 
 from ...engine import Node, Tensor, Value
 from ...engine.support.convert import Array, as_array, as_number, holds_nodes
+from ...engine.support.host import host_call
 from ...errors import ArgumentError
 from ..about import About
 from ..modes import is_training
@@ -33,11 +34,11 @@ class Dropout(Module, Random):
         if not self.rate or not is_training():
             return x
         if isinstance(x, Value):
-            return x * self.mask((1,), float).item()
+            return x * host_call(lambda: self.mask((1,), float).item(), changes=[self.rng])
         if not isinstance(x, Node) and holds_nodes(x):
             return [self.forward(entry) for entry in x]
         x = x if isinstance(x, Tensor) else as_array(x, "Dropout's input")
-        return x * self.mask(x.shape, x.dtype)
+        return x * host_call(self.mask, x.shape, x.dtype, changes=[self.rng])
 
     def _about(self) -> About:
         return About(is_pure=True, keeps_shape=True)

@@ -9,11 +9,11 @@ import numpy as np
 
 from ...engine import Tensor
 from ...engine.support.convert import Array, as_array, holds_nodes, whole_number
+from ...engine.support.host import stands_for_plain_data
 from ...engine.tensor import as_tensor, leaf_of
 from ...errors import DataTypeError, ShapeError
 from ..about import NotBuiltError
 from ..activations import LINEAR
-from ..modes import stands_for_plain_data
 from ..module import Module
 from ..randomness import Random
 

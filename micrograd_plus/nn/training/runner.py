@@ -7,7 +7,7 @@ import numpy as np
 
 from ...engine import Tensor, Value, functions, ordered
 from ...engine.support.convert import Array, holds_nodes
-from ...engine.support.mode import editing, note_read, recording, switched
+from ...engine.support.mode import editing, recording, switched
 from ...engine.tensor import as_tensor, leaf_of
 from ...errors import DomainError, ShapeError
 from ...rules.checks import all_finite
@@ -27,7 +27,6 @@ class Runner:
     """A model, ready for batches. An MLP is run through its twin of Dense layers, at matrix speed."""
 
     def __init__(self, model: Described, learning: bool = False) -> None:
-        note_read(None, "predict(), classify() or evaluate()")  # their numbers leave the graph
         self.model = model
         self.network: Any
         self.network, self.values = model._twin() or (model, [])

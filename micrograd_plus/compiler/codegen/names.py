@@ -44,9 +44,6 @@ class Names:
             self.objects[name] = thing
         return self._of_object[id(thing)]
 
-    def dtype(self, array: Any) -> str:
-        return self.bound(array.dtype, array.dtype.name)
-
     def constant(self, thing: Any) -> str:
         """Source that gives `thing`: a literal where there is one, or else a name."""
         if thing is None or type(thing) in (float, int, bool, str):

@@ -1,55 +1,43 @@
-"""Stage 4: turn nodes into lines of a program, with constants folded and no dead or repeated work."""
-
-from __future__ import annotations
+"""Turns nodes into instructions, with constants folded and no dead or repeated work."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
-from ..engine import Node, ordered
-from ..rules import Operation, linear, pointwise, products, shape_of
-from ..rules.checks import QUIET
+from ...engine import Node, ordered
+from ...rules import Operation, linear, pointwise, products, shape_of
+from ...rules.checks import QUIET
+from ..ir import Instruction, sample_of
 
 add_at = Operation(  # a + scatter(...), without the array of zeros
     "add_at", None, lambda target, *rest: linear.add_at(np.array(target), *rest), listed=False
 )
 
 
-class Line:
-    """One result of the program. An operand that is not a Line is a constant."""
+def simplify(
+    inputs: Iterable[Node], roots: Sequence[Any], middle: int
+) -> tuple[list[list[Instruction]], Any]:
+    """The instructions that `roots` need, before and after the serial number `middle`.
 
-    __slots__ = ("operands", "operation", "sample", "serial", "sources")
-
-    def __init__(
-        self, operation: Operation | None, operands: Sequence[Any], sample: Any, serial: int
-    ) -> None:
-        self.operation = operation  # None on an input
-        self.operands = operands
-        self.sources: list[Line] = [x for x in operands if type(x) is Line]
-        self.sample = sample  # the result as recorded; every replay gives the same type, shape and dtype
-        self.serial = serial
-
-
-def simplify(inputs: Iterable[Node], roots: Sequence[Node]) -> tuple[list[Line], dict[Node, Line]]:
-    """The lines that `roots` need, in order, and the line of each node that is not a constant."""
+    Also a function that gives the instruction or the constant for a root or an input.
+    """
     program = _Program()
-    line_of = {node: Line(None, (), node.current(), 0) for node in inputs}
+    line_of = {node: Instruction(None, (), node.current()) for node in inputs}
+    roots, count = [root for root in roots if isinstance(root, Node)], 0
     for node in ordered(*roots):
-        if node not in line_of and not line_of.keys().isdisjoint(node.inputs):
+        has_effect = getattr(node.operation, "has_effect", False)
+        if node not in line_of and (has_effect or not line_of.keys().isdisjoint(node.inputs)):
             operands = [line_of.get(source, x) for source, x in zip(node.inputs, node.operands)]  # type: ignore[arg-type]
-            program.serial = node.serial
             line_of[node] = program.line(node.operation, operands, node.result)
+            count = len(program.lines) if node.serial < middle else count
 
-    needed = {line_of[root] for root in roots if root in line_of}
-    for line in reversed(program.lines.values()):
+    lines, needed = list(program.lines.values()), {line_of[root] for root in roots if root in line_of}
+    for line in reversed(lines):
         if line in needed:
             needed.update(line.sources)
-    return [line for line in program.lines.values() if line in needed], line_of
-
-
-def sample_of(operand: Any) -> Any:
-    return operand.sample if type(operand) is Line else operand
+    halves = [[line for line in half if line in needed] for half in (lines[:count], lines[count:])]
+    return halves, lambda x: line_of.get(x, x.result) if isinstance(x, Node) else x
 
 
 def same_form(a: Any, b: Any) -> bool:
@@ -63,20 +51,17 @@ def _same_shape_and_type(a: Any, b: Any) -> bool:
 
 class _Program:
     def __init__(self) -> None:
-        self.lines: dict[Any, Line] = {}  # by what each computes, so that nothing is computed twice
-        self.serial = 0
+        self.lines: dict[Any, Instruction] = {}  # by what each computes, so that nothing is computed twice
 
-    def line(self, operation: Any, operands: Sequence[Any], sample: Any) -> Line:
+    def line(self, operation: Any, operands: Sequence[Any], sample: Any) -> Instruction:
         if operation in _SHORTCUTS and (line := _SHORTCUTS[operation](self, sample, *operands)):
             return line  # type: ignore[no-any-return]
-        key = (operation, *[x if type(x) is Line else _key(x) for x in operands])
-        return self.lines.get(key) or self.lines.setdefault(
-            key, Line(operation, operands, sample, self.serial)
-        )
+        key = (operation, *[x if type(x) is Instruction else _key(x) for x in operands])
+        return self.lines.get(key) or self.lines.setdefault(key, Instruction(operation, operands, sample))
 
     def apply(self, operation: Operation, *operands: Any) -> Any:
         sample = QUIET.copy().run(operation, *map(sample_of, operands))
-        return self.line(operation, operands, sample) if Line in map(type, operands) else sample
+        return self.line(operation, operands, sample) if Instruction in map(type, operands) else sample
 
 
 def _key(constant: Any) -> Any:
@@ -93,18 +78,18 @@ def _key(constant: Any) -> Any:
 # Shortcuts. Each gives a cheaper line with the very same result, or None.
 
 
-def _unchanged(program: _Program, sample: Any, x: Any, *settings: Any) -> Line | None:
-    return x if type(x) is Line and same_form(x.sample, sample) else None
+def _unchanged(program: _Program, sample: Any, x: Any, *settings: Any) -> Instruction | None:
+    return x if type(x) is Instruction and same_form(x.sample, sample) else None
 
 
 def _is_all(operand: Any, number: float) -> bool:
     if type(operand) is float:
         return operand == number
-    return type(operand) is not Line and bool(np.all(operand == number))
+    return type(operand) is not Instruction and bool(np.all(operand == number))
 
 
 def _made_by(operand: Any, operation: Operation) -> bool:
-    return type(operand) is Line and operand.operation is operation
+    return type(operand) is Instruction and operand.operation is operation
 
 
 def _add(program: _Program, sample: Any, a: Any, b: Any) -> Any:
@@ -120,36 +105,38 @@ def _add(program: _Program, sample: Any, a: Any, b: Any) -> Any:
     return None
 
 
-def _multiply(program: _Program, sample: Any, a: Any, b: Any) -> Line | None:
+def _multiply(program: _Program, sample: Any, a: Any, b: Any) -> Instruction | None:
     if _is_all(a, 1) or _is_all(b, 1):
-        return _unchanged(program, sample, a if type(a) is Line else b)
+        return _unchanged(program, sample, a if type(a) is Instruction else b)
     return None
 
 
-def _power(program: _Program, sample: Any, x: Any, n: Any) -> Line | None:
+def _power(program: _Program, sample: Any, x: Any, n: Any) -> Instruction | None:
     return program.line(pointwise.multiply, (x, x), sample) if type(n) is float and n == 2 else None
 
 
-def _reshape(program: _Program, sample: Any, x: Line, shape: Any) -> Line | None:
+def _reshape(program: _Program, sample: Any, x: Instruction, shape: Any) -> Instruction | None:
     if _made_by(x, linear.reshape):
         return program.line(linear.reshape, (x.operands[0], shape), sample)
     return _unchanged(program, sample, x)
 
 
-def _transpose(program: _Program, sample: Any, x: Line, axes: tuple[int, ...]) -> Line | None:
+def _transpose(program: _Program, sample: Any, x: Instruction, axes: tuple[int, ...]) -> Instruction | None:
     if _made_by(x, linear.transpose):
         x, earlier = x.operands
         return program.line(linear.transpose, (x, tuple([earlier[axis] for axis in axes])), sample)
     return _unchanged(program, sample, x) if axes == tuple(range(len(axes))) else None
 
 
-def _item(program: _Program, sample: Any, x: Line) -> Line | None:
+def _item(program: _Program, sample: Any, x: Instruction) -> Instruction | None:
     if _made_by(x, linear.index) and not shape_of(x.sample) and set(map(type, x.operands[1])) == {int}:
         return program.line(linear.element, x.operands, sample)
     return _unchanged(program, sample, x)
 
 
-def _total(program: _Program, sample: Any, x: Line, axes: tuple[int, ...], keepdims: bool) -> Line | None:
+def _total(
+    program: _Program, sample: Any, x: Instruction, axes: tuple[int, ...], keepdims: bool
+) -> Instruction | None:
     """Decide now, and not at each call, what `linear.add_up` would do."""
     if type(x.sample) is not np.ndarray or not x.sample.flags.forc:
         return None
@@ -160,6 +147,8 @@ def _total(program: _Program, sample: Any, x: Line, axes: tuple[int, ...], keepd
 
 
 def _affine(program: _Program, sample: Any, x: Any, weight: Any, bias: Any) -> Any:
+    if np.ndim(sample_of(x)) > 2:
+        return None
     product = program.apply(products.matmul, x, program.apply(linear.transpose, weight, (1, 0)))
     return program.line(pointwise.add, (product, bias), sample)
 

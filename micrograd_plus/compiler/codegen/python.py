@@ -1,0 +1,171 @@
+"""The back end that is always there: it writes a Program out as a Python function."""
+
+import ast
+import textwrap
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, partial
+from math import isfinite
+from typing import Any
+
+from ...engine.node import next_serial
+from ...rules import linear, pointwise, products
+from ..ir import VIEWS, Guard, HostCall, Instruction, Program, sample_of
+from ..vectorise.rebuild import rebuild
+from . import Replay
+from .differentiate import differentiate
+from .memory import Memory
+from .names import Names
+from .simplify import add_at, simplify
+from .spelling import OPERATORS, spell, subscript
+
+_LONGEST_NESTED = 44  # characters; a longer expression gets a line and a name of its own
+
+# Floats overflow to infinity without a word. These operations do so, and also pass any infinity on.
+_ARITHMETIC = {*OPERATORS, pointwise.negative, products.weighted_sum}
+
+
+def generate(program: Program) -> Replay:
+    graph = rebuild(program)
+    loss, effects = graph.node(program.loss), list(map(graph.node, program.effects))
+    given = list(map(graph.node, program.arguments + program.tensors))
+    lists = {"weights": program.weights, "others": program.others}
+    packs = {
+        name: [graph.packs[name]] if graph.packs else list(map(graph.node, xs))
+        for name, xs in lists.items()
+        if xs
+    }
+    weights, middle = packs.get("weights", []), next_serial()
+    grads = differentiate(loss, weights + given[len(program.arguments) :])
+    inputs = given + [node for nodes in packs.values() for node in nodes]
+    (forward, backward), result = simplify(inputs, [loss, *effects, *grads], middle)
+
+    body = Body(forward + backward, list(map(result, [loss, *grads])))
+    signature = [body.name(result(node), program.names.get(old), "x" if old in program.arguments else "w")
+                 for node, old in zip(given, program.arguments + program.tensors)]  # fmt: skip
+    unpacking = []
+    for name, nodes in packs.items():
+        signature.append(body.names.fresh(name, ""))
+        if graph.packs:
+            body.texts[result(nodes[0])] = signature[-1]
+            unpacking.append(f"{signature[-1]} = np.asarray({signature[-1]})")
+        else:
+            each = [
+                body.name(result(x), program.names.get(old), name[0]) for x, old in zip(nodes, lists[name])
+            ]
+            unpacking.append(f"[{', '.join(each)}] = {signature[-1]}")
+    sections = {"Forward": unpacking + body.write(forward, "v"), "Backward": body.write(backward, "g")}
+    slopes = ", ".join(body.text(result(grad)) for grad in grads[: len(weights)])
+    arrays = ", ".join(body.own_array(result(grad)) for grad in grads[len(weights) :])
+    sections["Results"] = body.finish(
+        result(loss), f"{slopes if graph.packs and weights else f'[{slopes}]'}, [{arrays}]"
+    )
+    function = body.define(signature, sections)
+    return Replay(function, cache(partial(shown, "Python and NumPy", signature, sections)), bool(graph.packs))
+
+
+def shown(back_end: str, signature: list[str], sections: dict[str, list[str]]) -> str:
+    blocks = [
+        f"# {title}\n" + "\n".join(ast.unparse(ast.parse(line)).replace(":\n    ", ": ") for line in block)
+        for title, block in sections.items()
+        if block
+    ]
+    text = textwrap.indent("\n\n".join(blocks), "    ")
+    return f"# Back end: {back_end}\ndef step({', '.join(signature)}):\n{text}\n"
+
+
+class Body:
+    def __init__(self, instructions: list[Instruction], results: list[Any]) -> None:
+        self.names = Names()
+        self.texts: dict[Instruction, str] = {}
+        self.uses = Counter([source for each in instructions for source in each.sources])
+        self.uses.update([x for x in results if type(x) is Instruction])
+        self.memory = Memory(instructions, self.uses)
+        self.must_be_finite = dict.fromkeys([x for each in instructions for x in _overflows_hidden_by(each)])
+
+    def name(self, given: Instruction, wish: Any, stem: str) -> str:
+        return self.texts.setdefault(given, self.names.fresh(wish, stem))
+
+    def text(self, operand: Any) -> str:
+        if type(operand) is Instruction:
+            return self.texts[operand]
+        source = self.names.constant(operand)
+        return f"({source})" if source[0] == "-" else source
+
+    def write(self, instructions: list[Instruction], stem: str) -> list[str]:
+        statements: list[str] = []
+        for each in instructions:
+            operation, texts = each.operation, list(map(self.text, each.operands))
+            self.memory.read_by(each)
+            if operation in (add_at, linear.scatter):
+                statements += self._add_at(each, texts, stem)
+            elif type(operation) is Guard:
+                test = f"{operation.aspect.value.format(texts[0])} != {texts[1]}"
+                statements.append(f"if {test}: return {self.names.bound(operation, 'guard')}")
+            elif (position := self.memory.spare_position(each)) is not None:
+                self.texts[each] = texts[position]
+                statements.append(f"{texts[position]} {OPERATORS[operation]}= {texts[1 - position]}")
+            else:
+                self.texts[each] = text = spell(each, texts, self.names)
+                if len(text) > _LONGEST_NESTED or not self._can_nest(each):
+                    self.texts[each] = self.names.numbered(stem)
+                    statements.append(f"{self.texts[each]} = {text}")
+        return statements
+
+    def finish(self, loss: Any, gradients: str) -> list[str]:
+        name = self.names.fresh("loss", "")
+        checked = [name, *map(self.text, self.must_be_finite)]
+        total = " + ".join(checked) if len(checked) < 8 else f"sum([{', '.join(checked)}])"
+        return [
+            f"{name} = {self.text(loss)}{'' if type(sample_of(loss)) is float else '.item()'}",
+            f"if not {self.names.bound(isfinite)}({total}): raise FloatingPointError",
+            f"return {name}, {gradients}",
+        ]
+
+    def define(self, signature: list[str], sections: dict[str, list[str]]) -> Any:
+        lines = [
+            f"def step({', '.join(signature)}):",
+            *[line for block in sections.values() for line in block],
+        ]
+        exec(compile("\n ".join(lines), "<compiled step>", "exec"), self.names.objects)
+        return self.names.objects.pop("step")
+
+    def own_array(self, operand: Any) -> str:
+        """Source for an array that nothing else holds, since it is to become a `.grad`."""
+        return self.text(operand) if self.memory.give_away(operand) else f"np.array({self.text(operand)})"
+
+    def _add_at(self, each: Instruction, texts: list[str], stem: str) -> list[str]:
+        target, share, pattern, *arrays = texts
+        statements = []
+        if each.operation is linear.scatter:
+            target, share = self.names.numbered(stem), texts[0]
+            statements.append(f"{target} = np.zeros({texts[1]}, {self.text(each.sample.dtype)})")
+        elif not self.memory.is_spare(each.operands[0], each):
+            target = self.names.numbered(stem)
+            statements.append(f"{target} = np.array({texts[0]})")
+        self.texts[each] = target
+        if not arrays:
+            return [*statements, f"{target}{subscript(each.operands[2], [], self.names)} += {share}"]
+        return [
+            *statements,
+            f"{self.names.bound(linear.add_at)}({', '.join([target, share, pattern, *arrays])})",
+        ]
+
+    def _can_nest(self, each: Instruction) -> bool:
+        """Whether it can be computed later, inside the one expression that uses it."""
+        if self.uses[each] != 1 or each in self.must_be_finite or type(each.operation) is HostCall:
+            return False
+        if type(each.sample) is not float:
+            return each.operation in VIEWS
+        return all(type(sample_of(x)) is float for x in each.operands)
+
+
+def _overflows_hidden_by(each: Instruction) -> Sequence[Instruction]:
+    """The operands whose overflow this could turn back into a finite number, as tanh and 1/x do."""
+    sources = each.sources
+    if each.operation in _ARITHMETIC and type(each.sample) is float:
+        divisor = each.operands[1] if each.operation is pointwise.divide else None
+        sources = [divisor] if type(divisor) is Instruction else []
+    return [
+        x for x in sources if type(x.sample) is float and x.operation in _ARITHMETIC and isfinite(x.sample)
+    ]

@@ -1,0 +1,127 @@
+"""The intermediate representation: what tracing makes, and what each back end reads.
+
+A program is a list of instructions in the order of the forward pass. Most apply a row of the table of rules.
+The others are a `Sum` of products, a `Guard`, or a `HostCall`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, NamedTuple
+
+from ..engine import Node, Tensor, Value
+from ..rules import Kind, Operation, Variadic, linear, no_slope, pointwise
+
+VIEWS = (linear.reshape, linear.transpose, linear.index)  # they only pick and arrange elements
+
+
+class Instruction:
+    """One result. An operand that is not an Instruction is a constant."""
+
+    __slots__ = ("operands", "operation", "sample", "sources")
+
+    def __init__(self, operation: Any, operands: Sequence[Any], sample: Any) -> None:
+        self.operation = operation  # None on an input
+        self.operands = operands
+        self.sources: list[Instruction] = [x for x in operands if type(x) is Instruction]
+        self.sample = sample  # the result as traced; every replay gives the same type, shape and dtype
+
+
+@dataclass
+class Program:
+    """A replay takes the arguments and the tensors, then a list each for `weights` and `others`, if any."""
+
+    arguments: list[Instruction]  # the call's numbers and arrays, and other arrays that need no gradient
+    tensors: list[Instruction]  # parameters
+    weights: list[Instruction]  # parameters that are Values
+    others: list[Instruction]  # Values that need no gradient
+    instructions: list[Instruction]
+    loss: Any
+    effects: list[Instruction]  # guards and host calls, which must run though the loss does not need them
+    names: dict[Instruction, Any]  # what the user calls each input
+
+
+class Sum(NamedTuple):
+    """The operands are `pairs` left factors, as many right factors, and then plain terms."""
+
+    pairs: int
+
+    def split(self, operands: Sequence[Any]) -> tuple[Sequence[Any], ...]:
+        return operands[: self.pairs], operands[self.pairs : 2 * self.pairs], operands[2 * self.pairs :]
+
+
+def _choose(position: float, *items: float) -> float:
+    return items[exactly(int, position)]  # type: ignore[no-any-return]
+
+
+def _choose_rule(grad: Any, out: Any, position: Any, *items: Any) -> list[Any]:
+    position = position + len(items) * pointwise.greater(0.0, position)
+    return [0.0, *[grad * pointwise.equal(position, float(at)) for at in range(len(items))]]
+
+
+choose = Variadic("take", _choose, None, _choose_rule, listed=False)  # a position, and then the Values
+
+
+def exactly(kind: Any, number: float) -> Any:
+    """A whole number that has been kept as a float."""
+    if not (abs(number) < 2**53 and number == int(number)):
+        raise OverflowError
+    return kind(number)
+
+
+class Aspect(Enum):
+    """What Python has learnt about a result, as the expression that reads it again."""
+
+    TRUTH = "bool({})"
+    NUMBER = "{}"
+    BYTES = "{}.tobytes()"
+    SHAPE = "{}.shape"
+    DTYPE = "{}.dtype"
+    LENGTH = "len({})"
+    COUNT = "np.count_nonzero({})"
+
+
+class Guard(Operation):
+    """Turns a replay away unless an aspect of its first operand equals its second."""
+
+    __slots__ = ("aspect", "cure", "where")
+
+    def __init__(self, aspect: Aspect, where: str, cure: str) -> None:
+        super().__init__("guard", None, None, no_slope, kind=Kind.GENERAL, listed=False)
+        self.aspect, self.where, self.cure = aspect, where, cure
+
+
+class Slot(NamedTuple):
+    """Where an operand goes among a host call's arguments. Numbers are floats until `kind` converts them."""
+
+    position: int
+    kind: Any = None
+
+
+class HostCall(Operation):
+    """A call of Python or NumPy that has no slope. `arguments` nests Slots in lists, tuples and slices."""
+
+    __slots__ = ("arguments", "function", "gives_number", "has_effect", "options")
+
+    def __init__(self, function: Any, arguments: list[Any], options: dict[str, Any]) -> None:
+        super().__init__("call", None, None, no_slope, kind=Kind.GENERAL, listed=False)
+        self.function, self.arguments, self.options = function, arguments, options
+        self.gives_number = self.has_effect = False
+
+
+def sample_of(operand: Any) -> Any:
+    return operand.sample if type(operand) is Instruction else operand
+
+
+def node_for(operation: Operation | None, arguments: Sequence[Any], result: Any, node: Any = None) -> Any:
+    """An engine node for a result that is known already. It is a new one unless `node` is given."""
+    if node is None:
+        node = object.__new__(Value if type(result) is float else Tensor)
+    node.begin_as_leaf(result)
+    if operation is not None:
+        node.operation, node._grad = operation, None
+        node.inputs = tuple([x if isinstance(x, Node) else None for x in arguments])
+        node.operands = tuple([x.current() if isinstance(x, Node) else x for x in arguments])
+    return node

@@ -1,0 +1,118 @@
+"""The variables, containers and arrays that a function can reach, and what they held when it was traced."""
+
+import operator
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .allowed import ATOMS
+
+MISSING = object()
+
+
+class Source(NamedTuple):
+    """How the function gets at something: its name, and the line most likely to change it."""
+
+    name: str
+    where: str
+
+
+class Variable(NamedTuple):
+    read: Callable[[], Any]
+    write: Callable[[Any], Any]
+    before: Any
+    source: Source
+
+
+def entry(holder: Any, key: Any, source: Source) -> Variable:
+    read = partial(holder.get, key, MISSING) if isinstance(holder, dict) else partial(holder.__getitem__, key)
+    return Variable(
+        read, lambda x: holder.pop(key) if x is MISSING else holder.__setitem__(key, x), read(), source
+    )
+
+
+def attribute(holder: Any, name: str, source: Source) -> Variable:
+    is_class = isinstance(holder, type)
+    read = partial(vars(holder).get, name, MISSING) if is_class else partial(getattr, holder, name, MISSING)
+    return Variable(
+        read, lambda x: delattr(holder, name) if x is MISSING else setattr(holder, name, x), read(), source
+    )
+
+
+class State:
+    def __init__(self) -> None:
+        self.variables: list[Variable] = []
+        self._contents: list[tuple[Any, list[Any], Source, Callable[[], Any]]] = []
+        self._arrays: list[tuple[Any, bytes, Source]] = []
+
+    def add_container(self, container: Any, source: Source) -> None:
+        undo = partial(_refill, container, dict(container) if isinstance(container, dict) else [*container])
+        for view in (container, container.values()) if isinstance(container, dict) else [container]:
+            self._contents.append((view, list(view), source, undo))
+
+    def add_names(self, attributes: Any, source: Source) -> None:
+        """Which attributes an object has, whatever they hold."""
+        names = list(attributes)
+        self._contents.append((attributes, names, source, partial(_keep_only, attributes, names)))
+
+    def add_array(self, array: Any, source: Source) -> None:
+        self._arrays.append((array, array.tobytes(), source))
+
+    def seal(self) -> float:
+        """Lay everything out flat, so that `unchanged` runs no Python. Return about how many µs it takes."""
+        self._readers = [variable.read for variable in self.variables]
+        self._views = [view for view, *_ in self._contents]
+        self._lengths = list(map(len, self._views))
+        self._flat = list(self._now())
+        size = sum(len(kept) + 1000 for _, kept, _ in self._arrays)
+        return 0.015 * len(self._flat) + 0.05 * len(self._views + self._readers) + size / 8000
+
+    def _now(self) -> Iterator[Any]:
+        return chain(map(operator.call, self._readers), *self._views)
+
+    def unchanged(self) -> bool:
+        try:
+            same = all(map(operator.is_, self._now(), self._flat)) or all(map(_same, self._now(), self._flat))
+        except (ValueError, IndexError):  # a variable was deleted
+            return False
+        for array, kept, _ in self._arrays:
+            same = same and array.tobytes() == kept
+        return same and list(map(len, self._views)) == self._lengths
+
+    def changes(self) -> Iterator[tuple[Source, Callable[[], Any]]]:
+        """What has changed, each with a function that would put it back."""
+        for view, kept, source, undo in self._contents:
+            if len(view) != len(kept) or not all(map(_same, view, kept)):
+                yield source, undo
+        for read, write, before, source in self.variables:
+            try:
+                now = read()
+            except (ValueError, IndexError):
+                now = MISSING
+            if not _same(now, before):
+                yield source, partial(write, before)
+        for array, data, source in self._arrays:
+            if array.tobytes() != data:
+                yield source, partial(np.copyto, array, np.frombuffer(data, array.dtype).reshape(array.shape))
+
+
+def _same(a: Any, b: Any) -> bool:
+    return a is b or (type(a) is type(b) and type(a) in ATOMS and repr(a) == repr(b))
+
+
+def _refill(container: Any, contents: Any) -> None:
+    if isinstance(container, np.ndarray):
+        container[:] = contents
+    else:
+        container.clear()
+        (container.extend if isinstance(container, (list, deque)) else container.update)(contents)
+
+
+def _keep_only(attributes: Any, names: list[str]) -> None:
+    if isinstance(attributes, dict):
+        for name in attributes.keys() - names:
+            del attributes[name]

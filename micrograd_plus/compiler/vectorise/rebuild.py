@@ -1,0 +1,151 @@
+"""Rebuilds a program as a graph, with a few array operations for each large group of like instructions.
+
+Only the forward pass needs this. The engine's rules for arrays then give a backward pass that is as short.
+"""
+
+import operator
+from collections import Counter
+from functools import reduce
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from ...engine.support.convert import Array
+from ...rules import linear, products
+from ..ir import VIEWS, Guard, Instruction, Program, Sum, node_for, sample_of
+from .buffers import CONSTANTS, LOOSE, Buffers
+from .groups import compute
+from .plan import Group, Scalar, plan
+
+# Costs, in units of one operand of float arithmetic, forward and backward.
+_POINTWISE_COST = 80  # of the NumPy calls for one group
+_PRODUCT_COST = 300  # the same for sums of products, which take more calls
+_CROSSING_COST = 6  # of moving one number into or out of an array
+
+
+def rebuild(program: Program) -> "Graph":
+    has_scalars = any(
+        type(each.sample) is float and type(each.operation) is not Guard for each in program.instructions
+    )
+    groups = plan(program) if has_scalars else []
+    restacks = any(map(_restacks, program.instructions))
+    if restacks or any(_work(group) >= _cost(group) for group in groups):
+        graph = Graph(program, groups)
+        if restacks or graph.found_arrays:
+            return graph
+    return Graph(program, None)
+
+
+def _restacks(each: Instruction) -> bool:
+    """Whether this puts elements of arrays back into an array, as when a list argument meets a Tensor."""
+    pieces = each.operands[:-1] if each.operation is linear.stack else ()
+    return bool(pieces) and all(type(x) is Instruction and x.operation is linear.element for x in pieces)
+
+
+def _work(group: Group) -> int:
+    weight = {"other": 0, "take": 4}.get(group.kind, 1)
+    return len(group.members) * len(group.members[0].numbers) * weight
+
+
+def _cost(group: Group) -> int:
+    return _PRODUCT_COST if len(group.origins) > 1 else _POINTWISE_COST
+
+
+def _operands(group: Group) -> dict[Scalar, None]:
+    return dict.fromkeys(chain(*[member.numbers for member in group.members]))
+
+
+class Graph:
+    """With groups, the weights are one Tensor and so are the other Values. Without, it is a plain copy."""
+
+    def __init__(self, program: Program, groups: list[Group] | None) -> None:
+        self.buffers = Buffers()
+        self.found_arrays = False
+        self.packs: dict[str, Any] = {}
+        self._nodes: dict[Instruction, Any] = {}
+        self._addresses: dict[Instruction, Array] = {}  # a stack of Values is only this until it is needed
+        self._readers = Counter(chain(*[_operands(group) for group in groups or () if group.kind != "other"]))
+        loose = program.arguments + program.tensors
+        for name, values in ("weights", program.weights), ("others", program.others):
+            if groups is None:
+                loose = loose + values
+            elif values:
+                self.packs[name] = node_for(None, (), np.array([value.sample for value in values]))
+                self.buffers.put(self.packs[name], values)
+        for each in loose:
+            self._keep(each, node_for(None, (), each.sample))
+        for each in program.instructions if groups is None else ():
+            self._copy(each)
+        for group in groups or ():
+            if group.kind == "other":
+                self._add_other(group.members[0].instruction)
+            elif self._is_worth_it(group):
+                self.found_arrays = True
+                compute(group, self.buffers)
+            else:
+                for member in group.members:
+                    self._copy(member.instruction)
+
+    def node(self, old: Any) -> Any:
+        """The node for an instruction. Constants stand for themselves."""
+        if type(old) is not Instruction:
+            return old
+        if old not in self._nodes:
+            is_stack = old in self._addresses
+            self._nodes[old] = self.buffers.fetch(self._addresses[old]) if is_stack else self.buffers.one(old)
+        return self._nodes[old]
+
+    def _keep(self, old: Instruction, node: Any) -> None:
+        self._nodes[old] = node
+        if type(old.sample) is float:
+            self.buffers.put_one(LOOSE, old, node)
+
+    def _copy(self, old: Instruction) -> None:
+        operands = list(map(self.node, old.operands))
+        if type(old.operation) is not Sum:
+            self._keep(old, node_for(old.operation, operands, old.sample))
+            return
+        left, right, terms = old.operation.split(operands)
+        if len(left) > 2:
+            terms = [products.weighted_sum(*left, *right), *terms]
+        else:
+            terms = [*map(operator.mul, left, right), *terms]
+        self._keep(old, reduce(operator.add, terms))
+
+    def _is_worth_it(self, group: Group) -> bool:
+        if _work(group) * (1 + _CROSSING_COST) < _cost(group):
+            return False
+        crossings_saved = 0.0
+        for x in _operands(group):
+            if (buffer := self.buffers.buffer_of(x)) != CONSTANTS:
+                crossings_saved += -1 if buffer == LOOSE else 1 / self._readers[x]
+        return _work(group) + _CROSSING_COST * crossings_saved >= _cost(group)
+
+    def _add_other(self, old: Instruction) -> None:
+        if old.operation is linear.element:
+            self.buffers.address[old] = int(self._addresses_in(old.operands[0])[old.operands[1]])
+        elif old.operation is linear.stack and all(
+            type(sample_of(x)) is float or (type(x) is Instruction and x in self._addresses)
+            for x in old.operands[:-1]
+        ):
+            pieces = [self._addresses.get(x) for x in old.operands[:-1]]
+            if pieces[0] is None:
+                pieces = list(self.buffers.addresses([old.operands[:-1]])[0])
+            self._addresses[old] = np.stack(pieces, old.operands[-1])  # type: ignore[arg-type]
+        else:
+            self._copy(old)
+
+    def _addresses_in(self, old: Any) -> Array:
+        """The address of each element of an array. Those of a row or a reshaping lie in the whole."""
+        views = []
+        while old not in self._addresses and old.operation in VIEWS and len(old.operands) == 2:
+            views.append(old)
+            old = old.operands[0]
+        if old not in self._addresses:
+            start = self.buffers.add(self.node(old))
+            self._addresses[old] = start + np.arange(old.sample.size).reshape(old.sample.shape)
+        for view in reversed(views):
+            self._addresses[view] = view.operation.on_arrays(self._addresses[old], *view.operands[1:])
+            old = view
+        return self._addresses[old]
