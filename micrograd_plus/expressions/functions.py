@@ -45,7 +45,7 @@ def scalar_operations() -> dict[str, Operation]:
         if is_scalar and not (is_comparison or is_loss or name in _NOT_FUNCTIONS):
             names = [name, *_OTHER_NAMES.get(name, "").split()]
             if name.startswith("arc"):  # arctanh, artanh, atanh
-                names += ["ar" + name[3:], "a" + name[3:]]
+                names += ["a" + name[3:]] + ["ar" + name[3:]] * name.endswith("h")
             found |= dict.fromkeys(names, operation)
     return found
 
@@ -69,11 +69,8 @@ def _folded(operation: Operation, *numbers: Any) -> Any:
 
 
 def all_functions() -> dict[str, Function]:
-    # These are spelled out with other operations, unless the table has a row for them.
+    # NumPy has these two, which need no row of their own.
     functions = {
-        "log2": Function(partial(_logarithm, base=2.0)),
-        "log10": Function(partial(_logarithm, base=10.0)),
-        "tan": Function(lambda x: rules.sin(x) / rules.cos(x)),
         "square": Function(lambda x: rules.power(x, 2.0)),
         "reciprocal": Function(lambda x: rules.divide(1.0, x)),
     }

@@ -249,3 +249,11 @@ def test_of_several_classes_one_must_be_named():
     assert "--class" in str(check_engine(source))
     assert check_engine(source, name="Var").ok
     assert not check_engine(source, name="Missing").ok
+
+
+def test_a_class_typed_at_the_prompt_has_no_source_but_has_lines():
+    source, line = changed("adding", "self.grad = 1", "while self: pass")
+    exec(source, namespace := {})
+    assert [(each.kind, each.line) for each in check_engine(namespace["Value"]).mistakes] == [
+        ("endless", line)
+    ]

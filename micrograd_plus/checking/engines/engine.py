@@ -1,7 +1,7 @@
 """A learner's class, whatever it calls things: how to make a leaf, go backward, and read the numbers."""
 
 import inspect
-import sys
+import os
 from collections.abc import Callable, Iterator, Mapping
 from numbers import Real
 from typing import Any
@@ -30,7 +30,7 @@ class Engine:
         self._settings = _settings(kind)
         members = [getattr(kind, name, None) for name in dir(kind)]
         places = filter(None, map(place_of, [*members, self._backward]))
-        self.files = {place.file for place in places if place.text and not _is_standard(place.file)}
+        self.files = {place.file for place in places if not _is_standard(place.file)}
         self.files |= {namespace["__file__"]} if "__file__" in namespace else set()
 
         trace = self.trace()
@@ -106,11 +106,12 @@ def required(function: Callable[..., Any]) -> list[str]:
 
 def place_of(function: Any) -> Place | None:
     code = getattr(inspect.unwrap(function), "__code__", None) if inspect.isfunction(function) else None
-    return Place(code.co_filename, code.co_firstlineno) if code else None
+    is_written = code and not code.co_qualname.startswith("__create_fn__")  # and not made by @dataclass
+    return Place(code.co_filename, code.co_firstlineno) if code and is_written else None
 
 
 def _is_standard(file: str) -> bool:
-    return file.startswith(sys.base_prefix) and "site-packages" not in file
+    return file.startswith(os.path.dirname(inspect.__file__)) and "site-packages" not in file
 
 
 def _settings(kind: type) -> dict[str, Any]:
