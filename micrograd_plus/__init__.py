@@ -32,7 +32,9 @@ from .engine.functions import (
     tanh,
     where,
 )
+from .engine.layer_functions import avg_pool2d, conv2d, lstm, max_pool2d
 from .engine.take import take
+from .engine.tensor.linear_algebra import einsum
 from .engine.transforms import grad, hessian, jacobian, jvp, value_and_grad
 from .errors import MicrogradError
 
@@ -77,15 +79,18 @@ __all__ = [
     "Tensor",
     "Value",
     "affine",
+    "avg_pool2d",
     "check_gradients",
     "clip",
     "compile",
     "concatenate",
+    "conv2d",
     "cos",
     "datasets",
     "define_operation",
     "dot",
     "draw",
+    "einsum",
     "erf",
     "exp",
     "explain",
@@ -99,6 +104,8 @@ __all__ = [
     "log",
     "log_softmax",
     "logsumexp",
+    "lstm",
+    "max_pool2d",
     "maximum",
     "minimum",
     "nn",

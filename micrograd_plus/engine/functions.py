@@ -14,6 +14,7 @@ from .support.convert import REAL, Axis, as_array, as_axes, as_constant, as_flag
 from .support.numpy_protocol import misfits_named
 from .support.origin import Origin
 from .tensor import Tensor, as_tensor, dtype_among
+from .tensor.habits import in_numpys_words
 from .value import Value
 
 _ONE_NUMBER = (Value, *REAL)
@@ -151,6 +152,7 @@ def beside_weights(x: Operand, weight: Operand) -> tuple[Any, Any]:
     return x.astype(weight.dtype, copy=False) if is_data else x, weight
 
 
+@in_numpys_words
 def softmax(x: Operand, axis: Axis = -1) -> Operand:
     """Scores as probabilities that sum to 1. A list of Values gives a list of Values."""
     if _are_scores(x, axis):
@@ -164,6 +166,7 @@ def softmax(x: Operand, axis: Axis = -1) -> Operand:
     return _along(reductions.softmax, x, axis)
 
 
+@in_numpys_words
 def log_softmax(x: Operand, axis: Axis = -1) -> Operand:
     """The logarithm of softmax, exact even where a probability would round to 0."""
     if _are_scores(x, axis):
@@ -173,6 +176,7 @@ def log_softmax(x: Operand, axis: Axis = -1) -> Operand:
     return _along(reductions.log_softmax, x, axis)
 
 
+@in_numpys_words
 def logsumexp(x: Operand, axis: Axis = None, keepdims: bool = False) -> Operand:
     """log(sum(exp(x))), without overflow."""
     if _are_scores(x, axis) and not keepdims:
@@ -181,12 +185,14 @@ def logsumexp(x: Operand, axis: Axis = None, keepdims: bool = False) -> Operand:
     return _along(reductions.logsumexp, x, axis, as_flag(keepdims, "keepdims"))
 
 
+@in_numpys_words
 def stack(items: Iterable[Operand], axis: int = 0) -> Operand:
     """Join Values, or arrays of one shape, along a new axis."""
     pieces = _pieces(items, "stack")
     return apply(linear.stack, *pieces, *as_axes(axis, len(shape_of(pieces[0])) + 1, "stack"))
 
 
+@in_numpys_words
 def concatenate(items: Iterable[Operand], axis: int | None = 0) -> Operand:
     """Join arrays along an axis that they already have."""
     pieces = _pieces(items, "concatenate")

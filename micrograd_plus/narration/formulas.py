@@ -18,7 +18,7 @@ from ..engine.support.closures import Closure
 from ..engine.support.totals import fitted
 from ..engine.tensor import leaf_of
 from ..engine.value import Value
-from ..rules import pointwise, reductions, shape_of
+from ..rules import pointwise, recurrent, reductions, shape_of
 from ..rules.checks import QUIET
 from .notation import PRODUCT, Call, Term, fill, literal, word, write
 
@@ -103,6 +103,9 @@ class Formulas:
             return {}
         if operation is reductions.product:  # its rule is a tree of pairwise products, unreadable in symbols
             return {0: _finished(fill("{0} · (the product of the others in {1})", seed_term, _gap(0)))}
+        if operation is recurrent.lstm:  # and this one's is a loop
+            words = "{0} passed back through the gates, from the last moment to the first"
+            return dict.fromkeys(range(len(node.inputs)), _finished(fill(words, seed_term)))
 
         count = operation.count_inputs(node.operands)
         grad, out, *inputs = map(_fresh, (seed, node.result, *node.operands[:count]))

@@ -221,6 +221,41 @@ def _join(call: Call) -> Term:
     return Term((f"{call.operation.name}([", *listed, f"], axis={axis})" if axis else "])"))
 
 
+def _affine(call: Call) -> Term:
+    if call.terms[2].value == 0:  # a layer with no bias
+        return fill("{0:product} @ {1:atom}ᵀ", *call.terms, binds=PRODUCT)
+    return _from_table(call)
+
+
+def _einsum(call: Call) -> Term:
+    return Term(
+        (f'einsum("{call.operands[-1]}", ', *_joined(_elided(call.terms[:-1], call.focus), ", "), ")")
+    )
+
+
+def _with_settings(*names: str) -> Callable[[Call], Term]:
+    """For the operations on images, whose settings are pairs. Those at their defaults are left out."""
+
+    def written(call: Call) -> Term:
+        count = len(call.operands) - len(names)
+        settings = dict(zip(names, call.operands[count:]))
+        usual = {"stride": (1, 1) if "padding" in names else settings["size"], "padding": (0, 0)}
+        words = [
+            word(f"{name}={pair[0] if pair[0] == pair[1] else shape(pair)}")
+            for name, pair in settings.items()
+            if pair != usual.get(name)
+        ]
+        return Term((f"{call.operation.name}(", *_joined([*call.terms[:count], *words], ", "), ")"))
+
+    return written
+
+
+def _sorting(call: Call) -> Term:
+    (axis,) = call.operands[-1]
+    words = [] if axis == np.ndim(call.operands[0]) - 1 else [word(f"axis={axis}")]
+    return _function(call.operation.name, [*call.terms[:-1], *words])
+
+
 def _likelihood(call: Call) -> Term:
     rows = math.prod(np.shape(call.operands[0])[:-1])
     total = fill("−sum({1:product} ⊙ {0:power})", *call.terms, binds=SIGN)
@@ -241,6 +276,17 @@ _SPECIAL: dict[str, Callable[[Call], Term]] = {
     "scatter": _scatter,
     "stack": _join,
     "concatenate": _join,
+    "affine": _affine,
+    "einsum": _einsum,
+    "conv2d": _with_settings("stride", "padding"),
+    "conv_transpose2d": _with_settings("image", "stride", "padding"),
+    "weighted_patches": _with_settings("size", "stride", "padding"),
+    "shared_out": _with_settings("image", "size", "stride"),
+    **dict.fromkeys(
+        ("max_pool2d", "avg_pool2d", "to_winners", "at_winners"), _with_settings("size", "stride")
+    ),
+    **dict.fromkeys(("sort", "argsort", "sort_by"), _sorting),
+    "lstm": lambda call: Term(("lstm(", *_joined(call.terms, ", "), ")")),
     "shift": lambda call: _function("max", call.terms, call.focus),
     "negative_log_likelihood": _likelihood,
     "one_hot": lambda call: _function("one_hot", call.terms[:2]),

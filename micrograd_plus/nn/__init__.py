@@ -11,10 +11,16 @@ Read those first. The other files serve them, and each says how in its first lin
 summaries know no kind of layer: each layer says what they need to know (about.py).
 """
 
+from typing import TYPE_CHECKING
+
+from ..engine.tensor import habits
 from ..optim import DivergenceError
 from .activations import ACTIVATIONS, Activation
+from .layers.convolution import AvgPool2d, Conv2d, Flatten, MaxPool2d
 from .layers.dense import Dense
 from .layers.dropout import Dropout
+from .layers.normalisation import BatchNorm, LayerNorm
+from .layers.sequence import LSTM, RNN, Attention, Embedding
 from .layers.sequential import Sequential
 from .losses import binary_cross_entropy, cross_entropy, hinge, l1, l2, mse, one_hot, squared_error
 from .modes import is_training, predicting
@@ -24,15 +30,32 @@ from .scalar import MLP, Layer, Neuron
 from .serialization.files import ModelFileError, load
 from .training.history import History
 
+habits.answer_habits(Module)
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> None:
+        habits.refuse("nn", name)
+
+
 __all__ = [
     "ACTIVATIONS",
+    "LSTM",
     "MLP",
+    "RNN",
     "Activation",
+    "Attention",
+    "AvgPool2d",
+    "BatchNorm",
+    "Conv2d",
     "Dense",
     "DivergenceError",
     "Dropout",
+    "Embedding",
+    "Flatten",
     "History",
     "Layer",
+    "LayerNorm",
+    "MaxPool2d",
     "ModelFileError",
     "Module",
     "Neuron",

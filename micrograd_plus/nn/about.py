@@ -13,12 +13,13 @@ class NotBuiltError(MicrogradError, AttributeError, ValueError):
 
 class About(NamedTuple):
     inputs: int | None = None  # how many numbers an example has, where the layer knows
-    units: int = 0
+    units: int = 0  # neurons, each of which sees a whole row of inputs
     activation: Activation | None = None
     layers: Sequence[Any] | None = None  # if all that it does is pass its input through these
     is_pure: bool = False  # a call runs no user's code, and treats each example apart from the others
     keeps_shape: bool = False  # so the layers on each side of it must fit each other
     takes_one_example: bool = False
+    outputs: int = 0  # how many numbers it gives along the last axis, if that is fixed
 
 
 class Described:

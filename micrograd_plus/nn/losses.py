@@ -89,10 +89,13 @@ def l2(parameters: Iterable[Operand]) -> Operand:
 
 
 def one_hot(labels: Any, classes: int) -> Operand:
-    """Each class number as a row with a 1 in that place and 0 in the others."""
+    """Each class number as a row with a 1 in that place and 0 in the others.
+
+    The rows are float32, which holds 0 and 1 exactly and widens no model.
+    """
     labels = as_tensor(labels) if stands_for_plain_data(labels) else labels
     labels = labels if isinstance(labels, Node) else as_array(labels, "Class numbers")
-    return rules.one_hot(labels, whole_number(classes, "classes"), np.dtype(float))
+    return rules.one_hot(labels, whole_number(classes, "classes"), np.dtype(np.float32))
 
 
 # The cost of one output. Each works alike on single numbers and on arrays.

@@ -1,12 +1,13 @@
 """A model's layers as a table, with their neurons, weights and biases."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .about import Described, NotBuiltError, about, first_shaping
 from .parts import is_own_leaf, named_parts, own_parts
 
-_BIASES = ("b", "bias", "threshold")
+_BIAS = re.compile(r"(^|\.)(b|threshold|(\w+_)?bias(_\w+)?)$")
 
 
 class Row(NamedTuple):
@@ -57,7 +58,7 @@ def summarize(model: Described) -> Summary:
 
 def _layers(model: Any, around: tuple[int, ...]) -> Iterator[Any]:
     """The innermost layers, and after them any module that holds them, for the parameters of its own."""
-    if not isinstance(model, Described) or model._about().units:
+    if not isinstance(model, Described) or model._about().units or _is_one_layer(model):
         yield model
         return
     own = own_parts(model)
@@ -69,12 +70,18 @@ def _layers(model: Any, around: tuple[int, ...]) -> Iterator[Any]:
         yield model
 
 
+def _is_one_layer(module: Described) -> bool:
+    """True of our own layers, even one that holds another, as Attention does."""
+    return hasattr(module, "_written") and not module._is_users
+
+
 def _row(layer: Any, counted: set[Any]) -> Row:
     """A parameter that layers share is counted at the first."""
     if not isinstance(layer, Described):
         return Row(getattr(layer, "__name__", getattr(layer, "name", type(layer).__name__)))
     said = layer._about()
-    name = repr(layer) if said.keeps_shape else type(layer).__name__
+    shows_settings = _is_one_layer(layer) and not said.units
+    name = layer._written("activation", "input_dim") if shows_settings else type(layer).__name__  # type: ignore[attr-defined]
     activation, neurons = (
         getattr(said.activation or getattr(layer, "activation", None), "name", ""),
         said.units,
@@ -84,7 +91,7 @@ def _row(layer: Any, counted: set[Any]) -> Row:
     except NotBuiltError:
         return Row(f"{name} (inputs not yet known)", activation, neurons)
     counted.update(parameters)
-    biases = {id(part) for path, part in named_parts(layer).items() if path.rpartition(".")[2] in _BIASES}
+    biases = {id(part) for path, part in named_parts(layer).items() if _BIAS.search(path)}
     sizes = [
         [getattr(p, "size", 1) for p in parameters if (id(p) in biases) == is_bias]
         for is_bias in (False, True)

@@ -13,6 +13,7 @@ from ..engine import Tensor
 from ..engine.transforms import jvp
 from ..errors import ArgumentError, ShapeError
 from ..nn.activations import as_activation
+from ..nn.layers.lazy import LazyLayer
 from ..nn.parts import has_parameters, is_own_leaf, own_parts
 from .inputs import numbers
 from .style import COLORS, FAINT, add_legend, as_label, new_axes
@@ -88,6 +89,9 @@ def weights_by_layer(model: Any, field: str) -> list[NDArray[Any]]:
         return []
     if isinstance(getattr(model, "weight", None), Tensor):
         rows = getattr(model.weight, field)
+    elif isinstance(model, LazyLayer):
+        slots = model._slots().items()
+        rows = np.concatenate([np.ravel(getattr(x, field)) for name, x in slots if "weight" in name])
     elif hasattr(model, "neurons") or isinstance(getattr(model, "w", None), list):
         rows = [[getattr(w, field) for w in neuron.w] for neuron in getattr(model, "neurons", [model])]
     elif inner := list(filter(has_parameters, kept := own_parts(model))):
@@ -102,15 +106,21 @@ def weights_by_layer(model: Any, field: str) -> list[NDArray[Any]]:
 def weight_images(weights: Any, ax: Axes | None = None, shape: tuple[int, int] | None = None) -> Axes:
     """Each unit's weights, laid out like the image that it looks at: light excites it, dark inhibits it.
 
-    `weights` is a layer, a model (for its first layer) or an array with a row for each unit.
+    `weights` is a layer, a model (for its first layer) or an array with a row for each unit. Filters with
+    several channels get a row of images each, with one for each channel.
     """
     if hasattr(weights, "parameters"):
         weights = next(iter(weights_by_layer(weights, "data")), [])
-    images = _as_images(numbers(weights, "The weights"), shape)
+    weights = numbers(weights, "The weights")
+    filters, channels = weights.shape[:2] if weights.ndim == 4 else (0, 1)
+    images = _as_images(
+        weights.reshape(filters * channels, *weights.shape[2:]) if filters else weights, shape
+    )
     count, height, width = images.shape
     gap = max(1, width // 10)
     columns = min(count, math.ceil(math.sqrt(1.5 * count * (height + gap) / (width + gap))))
     columns = next((n for n in (columns, columns - 1, columns + 1) if n and count % n == 0), columns)
+    columns = channels if channels > 1 else columns
     rows = math.ceil(count / columns)
 
     tiles = np.full((rows * columns, height + gap, width + gap), np.nan)
@@ -122,7 +132,10 @@ def weight_images(weights: Any, ax: Axes | None = None, shape: tuple[int, int] |
     # This colour map lightens steadily, so the sign can be read in grey too.
     image = ax.imshow(sheet, cmap="cividis", vmin=-largest, vmax=largest, interpolation="nearest")
     ax.figure.colorbar(image, ax=ax, label="weight", shrink=0.8).outline.set_visible(False)
-    ax.set_axis_off()
+    if channels == 1:
+        ax.set_axis_off()
+    else:
+        ax.set(xlabel="input channel", ylabel="filter", xticks=[], yticks=[], frame_on=False)
     return ax
 
 

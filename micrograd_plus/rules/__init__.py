@@ -6,11 +6,15 @@ elementary.py   tan, arcsin, log1p, erf, gelu ...
 linear.py       sums, reshaping, indexing, joining
 products.py     matrix products and the weighted sum
 reductions.py   max, prod, var, softmax ...
+einsum.py       any sum of products
+matrices.py     solve, inv, det, cholesky
+images.py       convolution and pooling
+recurrent.py    an LSTM's pass along a sequence
 losses.py       cross-entropies, and labels
-kernels.py      quicker ways to compute some of these, with no calculus in them
+kernels.py      quicker ways to compute some of these, with no calculus in them (image_kernels.py too)
 """
 
-from . import elementary, linear, losses, pointwise, products, reductions
+from . import einsum, elementary, images, linear, losses, matrices, pointwise, products, recurrent, reductions
 from .operation import OPERATIONS, Kind, Operand, Operation, Recorder, Variadic, no_slope, shape_of
 
 __all__ = [
@@ -20,12 +24,16 @@ __all__ = [
     "Operation",
     "Recorder",
     "Variadic",
+    "einsum",
     "elementary",
+    "images",
     "linear",
     "losses",
+    "matrices",
     "no_slope",
     "pointwise",
     "products",
+    "recurrent",
     "reductions",
     "shape_of",
 ]

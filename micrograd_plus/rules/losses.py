@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..errors import LabelError
 from .kernels import without_half_precision
@@ -63,16 +64,30 @@ def _unit_rows(classes: int, dtype: Any) -> Any:
     return np.eye(classes, dtype=dtype)
 
 
-def _one_hot(labels: Any, classes: int, dtype: Any) -> Any:
-    if type(labels) is np.ndarray and labels.dtype.kind == "i" and labels.size and classes <= _FEW_CLASSES:
+def _as_indices(given: Any, count: int, wanted: str) -> NDArray[Any]:
+    """The labels as whole numbers from 0 to count − 1. `wanted` begins the message if they are not."""
+    labels = np.asarray(given)
+    if labels.dtype.kind == "i" and labels.size:
         lowest, highest = labels.item(labels.argmin()), labels.item(labels.argmax())  # quicker than min, max
-        if lowest >= 0 and highest < classes:
-            return _unit_rows(classes, dtype).take(labels, 0)
-    hot = np.asarray(labels)[..., None] == np.arange(classes)
-    if np.count_nonzero(hot) * classes != hot.size:
-        wanted = f"With {classes} outputs, class numbers must be whole numbers from 0 to {classes - 1}"
-        raise _refuse(labels, hot.any(-1), wanted)
-    return hot.astype(dtype)
+        if lowest >= 0 and highest < count:
+            return labels
+    fine = (labels >= 0) & (labels < count) & (labels == np.floor(labels))
+    if not fine.all():
+        raise _refuse(labels, fine, f"{wanted.format(count)} must be whole numbers from 0 to {count - 1}")
+    return labels.astype(np.intp)
+
+
+def class_numbers(labels: Any, classes: int) -> NDArray[Any]:
+    return _as_indices(labels, classes, "With {} outputs, class numbers")
+
+
+def _one_hot(labels: Any, classes: int, dtype: Any) -> Any:
+    labels = class_numbers(labels, classes)
+    if classes <= _FEW_CLASSES:
+        return _unit_rows(classes, dtype).take(labels, 0)
+    hot = np.zeros((*labels.shape, classes), dtype)
+    np.put_along_axis(hot, labels[..., None], 1, -1)
+    return hot
 
 
 def _probabilities(target: Any) -> Any:
@@ -105,6 +120,10 @@ def _unchanged(grad: Operand, out: Operand, target: Operand) -> Operand:
 
 
 one_hot = Operation("one_hot", None, _one_hot, no_slope, kind=Kind.GENERAL)
+tokens = Operation(  # as indices into an embedding
+    "tokens", None, lambda x, count: _as_indices(x, count, "For an Embedding of {} rows, tokens"), no_slope,
+    kind=Kind.GENERAL, formula="{0:atom}",
+)  # fmt: skip
 signs = Operation("signs", _signs, _signs, no_slope)  # labels as −1 and 1
 probabilities = Operation("probabilities", _probabilities, _probabilities, _unchanged, formula="{0:atom}")
 distributions = Operation(

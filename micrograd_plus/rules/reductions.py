@@ -19,7 +19,7 @@ from .linear import (
     transpose,
     with_axes_kept,
 )
-from .operation import Axes, Function, Kind, Operand, Operation, Variadic
+from .operation import Axes, Function, Kind, Operand, Operation, Variadic, no_slope
 from .pointwise import equal, exp
 
 
@@ -42,6 +42,23 @@ def _extreme_rule(grad: Operand, out: Operand, x: Operand, axes: Axes, keepdims:
 
 largest = _general("max", _reduce_with(np.maximum), _extreme_rule)
 smallest = _general("min", _reduce_with(np.minimum), _extreme_rule)
+
+# Sorting. Equal numbers keep their order.
+
+sort = _general(
+    "sort",
+    lambda x, axes: np.sort(x, *axes),
+    lambda grad, out, x, axes: sort_by(grad, argsort(x, axes), axes),
+)
+argsort: Operation = Operation(
+    "argsort", None, lambda x, axes: x.argsort(*axes, "stable"), no_slope, kind=Kind.GENERAL
+)
+sort_by: Operation = Operation(  # t, moved as `keys` would be in sorting. To sort by argsort(keys) undoes it.
+    "sort_by", None, lambda t, keys, axes: np.take_along_axis(t, keys.argsort(*axes, "stable"), *axes),
+    lambda grad, out, t, keys, axes: sort_by(grad, argsort(keys, axes), axes),
+    no_slope,
+    kind=Kind.LINEAR,
+)  # fmt: skip
 
 # Products
 

@@ -146,7 +146,7 @@ def test_numpy_functions_record():
     [
         np.asarray,
         np.cumprod,
-        np.median,
+        np.unique,
         np.add.reduce,
         lambda t: np.array([t, t]),
         lambda t: np.sum(t, 0, np.float32),
@@ -176,6 +176,7 @@ def test_no_numpy_function_silently_drops_a_gradient():
                     result = t.__array_function__(function, (Tensor,), arguments, {})
             except (TypeError, mp.MicrogradError):
                 continue
+            result = result.logabsdet if function is np.linalg.slogdet else result
             assert isinstance(result, Tensor) or result.dtype == bool, function
             recorded += 1
     assert recorded > 40

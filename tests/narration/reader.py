@@ -6,6 +6,8 @@ import unicodedata
 
 import numpy as np
 
+from tests.rules import textbook
+
 
 def _softmax(x, axis=None):
     return np.exp(x) / np.exp(x).sum(axis, keepdims=True)
@@ -27,6 +29,31 @@ def _sigmoid(x):
     return 1 / (1 + np.exp(-x))
 
 
+def _pair(size):
+    return np.broadcast_to(size, 2).tolist()
+
+
+def _conv2d(x, weight, stride=1, padding=0):
+    return textbook.conv2d(x, weight, _pair(stride), _pair(padding))
+
+
+def _conv_transpose2d(t, weight, image, **steps):
+    shape = (len(t), weight.shape[1], *_pair(image))
+    return textbook.transposed(lambda x: _conv2d(x, weight, **steps), t, shape)
+
+
+def _weighted_patches(t, x, size, **steps):
+    return textbook.transposed(lambda w: _conv2d(x, w, **steps), t, (t.shape[1], x.shape[1], *_pair(size)))
+
+
+def _avg_pool2d(x, size, stride=None):
+    return textbook.windows(x, _pair(size), _pair(stride or size)).mean((4, 5))
+
+
+def _at_winners(t, x, size, stride=None):
+    return textbook.at_winners(t, x, _pair(size), _pair(stride or size))
+
+
 _erf = np.vectorize(math.erf)
 
 FUNCTIONS = {
@@ -37,6 +64,24 @@ FUNCTIONS = {
     **{name: getattr(np, name) for name in ("stack", "concatenate", "pad", "outer", "inf")},
     **{name: each for name, each in vars(np).items() if isinstance(each, np.ufunc)},
     "π": np.pi,
+    **{name: getattr(np, name) for name in ("einsum", "sort", "argsort")},
+    **{name: getattr(np.linalg, name) for name in ("solve", "inv", "det", "cholesky")},
+    "sort_by": lambda t, keys, axis=-1: np.take_along_axis(t, keys.argsort(axis), axis),
+    "cofactors": textbook.cofactors,
+    "log_abs_det": lambda a: np.log(abs(textbook.det(a))),
+    "sign_of_det": lambda a: np.sign(textbook.det(a)),
+    "conv2d": _conv2d,
+    "conv_transpose2d": _conv_transpose2d,
+    "weighted_patches": _weighted_patches,
+    "avg_pool2d": _avg_pool2d,
+    "shared_out": lambda t, image, **window: textbook.transposed(
+        lambda x: _avg_pool2d(x, **window), t, (*t.shape[:2], *_pair(image))
+    ),
+    "max_pool2d": lambda x, **window: _at_winners(x, x, **window),
+    "at_winners": _at_winners,
+    "to_winners": lambda t, x, **window: textbook.transposed(
+        lambda u: _at_winners(u, x, **window), t, x.shape
+    ),
     "erf": _erf,
     "gelu": lambda x: x * (1 + _erf(x / 2**0.5)) / 2,
     "at": np.s_,
@@ -61,7 +106,8 @@ FUNCTIONS = {
 
 _REWRITES = [
     (r"\(∂\w/∂y\)(?=ᵀ)|∂\w/∂y", "grad"),
-    (r"(reshape\(\w+, \([\d, ]+\)\)|\w+?)ᵀ", r"T(\1)"),
+    (r"(reshape\(\w+, \([\d, ]+\)\)|inv\(\w\)|\w+?)ᵀ", r"T(\1)"),
+    (r"\+ (\(.*\))ᵀ", r"+ T(\1)"),
     (r"at (\[.*\]) of zeros(\(.*?\))", r"at\1, \2"),
     (r"\[([^\[\]]* [>≥=≠] [^\[\]]*)\]", r"(1.0 * (\1))"),
     (r"\|([^|]*)\|", r"abs(\1)"),

@@ -39,7 +39,7 @@ def check_every_formula(y):
             continue
         assert formulas
         for position, formula in enumerate(formulas):
-            if "the others" in formula:  # prod is told in words
+            if re.search("the others|the gates|^lstm", formula):  # these rules are told in words
                 continue
             is_rounded = position or not re.search("[a-z]", formula)
             result = read(formula, **names, grad=step.upstream)

@@ -11,8 +11,9 @@ from hypothesis.extra import numpy as shapes
 
 import micrograd_plus as mp
 from micrograd_plus.engine import ordered
-from micrograd_plus.rules import OPERATIONS, linear, products, reductions
+from micrograd_plus.rules import OPERATIONS, elementary, images, linear, products, reductions
 from tests.rules import oracle
+from tests.rules import textbook as by_hand
 from tests.rules.oracle import elementwise
 
 exp, log, sqrt = map(elementwise, (mpmath.exp, mpmath.log, mpmath.sqrt))
@@ -236,13 +237,144 @@ def _(draw, name):
     return lambda x: OPERATIONS[name](normalised(x)), normalised, [draw(some_axes)]
 
 
+@case("einsum")
+def _(draw, name):
+    subscripts = draw(st.sampled_from(EINSUMS))
+    sizes = {"i": 2, "j": 3, "k": 2, "b": 1}
+    terms = subscripts.partition("->")[0].replace("...", "k").split(",")
+    argument_shapes = [tuple(sizes[letter] for letter in term) for term in terms]
+    if subscripts == "ij,ij->i":
+        argument_shapes[draw(st.integers(0, 1))] = draw(st.sampled_from([(1, 3), (2, 1)]))
+    return both(lambda *xs: np.einsum(subscripts, *xs), *argument_shapes)
+
+
+EINSUMS = [
+    "ij,jk->ik",
+    "ji",
+    "ii",
+    "ii->i",
+    "ij->",
+    "ij,k->j",
+    "iij,j->i",
+    "...ij,...j",
+    "i,ij,j",
+    "ij,ij->i",
+    ",bi",
+]
+
+
+@case("sort", "argsort", "sort_by")
+def _(draw, name):
+    shape = draw(some_axes)
+    axis = draw(st.integers(0, len(shape) - 1))
+    if name == "sort":
+        axis = draw(st.sampled_from([axis, axis - len(shape), None]))
+        return both(lambda x: np.sort(x, axis), shape)
+    return (
+        lambda t, x: reductions.sort_by(t, reductions.argsort(x, (axis,)), (axis,)),
+        lambda t, x: np.take_along_axis(t, x.argsort(axis).argsort(axis), axis),
+        [shape, shape],
+    )
+
+
+@case("solve", "inv", "det", "cofactors", "log_abs_det", "sign_of_det", "cholesky")
+def _(draw, name):
+    n = draw(st.integers(1, 3))
+    shape = (*draw(st.sampled_from([(), (2,)])), n, n)
+    if name == "solve":
+        other = draw(st.sampled_from([(n,), (n, 2), (2, n, 1)]))
+        return np.linalg.solve, lambda a, b: by_hand.inv(a) @ b, [shape, other]
+    ours, theirs = {
+        "inv": (np.linalg.inv, by_hand.inv),
+        "det": (np.linalg.det, by_hand.det),
+        "cofactors": (OPERATIONS["cofactors"], by_hand.cofactors),
+        "log_abs_det": (lambda a: np.linalg.slogdet(a).logabsdet, lambda a: log(abs(by_hand.det(a)))),
+        "sign_of_det": (
+            lambda a: np.linalg.slogdet(a).sign * np.linalg.det(a),
+            lambda a: abs(by_hand.det(a)),
+        ),
+        "cholesky": (lambda a: np.linalg.cholesky(a @ a.mT), lambda a: by_hand.cholesky(a @ a.mT)),
+    }[name]
+    return ours, theirs, [shape]
+
+
+pair = st.tuples(st.integers(1, 2), st.integers(1, 2))
+
+
+@case("conv2d", "conv_transpose2d", "weighted_patches")
+def _(draw, name):
+    size, stride, padding = draw(pair), draw(pair), tuple(each - 1 for each in draw(pair))
+    (batch, channels), steps = draw(pair), (stride, padding)
+    x, weight = (batch, channels, 3, 2), (3 - channels, channels, *size)
+    t = by_hand.conv2d(np.zeros(x), np.zeros(weight), *steps).shape
+    if name == "conv2d":
+        return (
+            lambda x, w, b: mp.conv2d(x, w, b, *steps),
+            lambda x, w, b: by_hand.conv2d(x, w, *steps) + b[:, None, None],
+            [x, weight, weight[:1]],
+        )
+    if name == "conv_transpose2d":
+        return (
+            lambda t, w: images.conv_transpose2d(t, w, x[2:], *steps),
+            lambda t, w: by_hand.transposed(lambda unit: by_hand.conv2d(unit, w, *steps), t, x),
+            [t, weight],
+        )
+    return (
+        lambda t, x: images.weighted_patches(t, x, size, *steps),
+        lambda t, x: np.tensordot(t, by_hand.windows(x, size, *steps), [(0, 2, 3), (0, 2, 3)]),
+        [t, x],
+    )
+
+
+@case("max_pool2d", "avg_pool2d", "to_winners", "at_winners", "shared_out")
+def _(draw, name):
+    window, x = (draw(pair), draw(pair)), (1, draw(st.integers(1, 2)), 3, draw(st.integers(2, 3)))
+    t = by_hand.windows(np.zeros(x), *window).shape[:4]
+
+    def mean(x):
+        return by_hand.windows(x, *window).mean((4, 5))
+
+    def to_winners(t, keys):
+        return by_hand.transposed(lambda unit: by_hand.at_winners(unit, keys, *window), t, x)
+
+    return {
+        "max_pool2d": (lambda x: mp.max_pool2d(x, *window), lambda x: by_hand.at_winners(x, x, *window), [x]),
+        "avg_pool2d": (lambda x: mp.avg_pool2d(x, *window), mean, [x]),
+        "to_winners": (lambda *xs: images.to_winners(*xs, *window), to_winners, [t, x]),
+        "at_winners": (
+            lambda *xs: images.at_winners(*xs, *window),
+            lambda *xs: by_hand.at_winners(*xs, *window),
+            [x, x],
+        ),
+        "shared_out": (
+            lambda t: images.shared_out(t, x[2:], *window),
+            lambda t: by_hand.transposed(mean, t, x),
+            [t],
+        ),
+    }[name]
+
+
+@case("lstm")
+def _(draw, name):
+    (batch, units), time = draw(st.sampled_from([(1, 2), (2, 1)])), draw(st.sampled_from([3, 1]))
+
+    def joined(hidden, state):
+        return hidden + (state[0] * state[1])[:, None]
+
+    return (
+        lambda *xs: joined(*mp.lstm(*xs[:4], xs[4:])),
+        lambda *xs: joined(*by_hand.lstm(*xs, exp)),
+        [(batch, time, 3), (4 * units, 3), (4 * units, units), (4 * units,), (batch, units), (batch, units)],
+    )
+
+
 def range_of(n):
     return list(range(1, n + 1))
 
 
 def test_no_operation_arrives_unchecked():
     bend_the_maths = {"hold", "as_recorded"}  # checked with the compiler, and in test_record.py
-    read_labels = {"one_hot", "signs"}  # they have no slope; checked with the losses
+    read_labels = {"one_hot", "signs", "tokens"}  # they have no slope; checked with the losses
     assert set(OPERATIONS) - bend_the_maths - read_labels == set(CASES)
 
 
@@ -259,9 +391,20 @@ def assert_close(found, expected):
 
 
 @pytest.mark.parametrize("name", CASES)
-@settings(max_examples=settings().max_examples // 2)
-@given(st.data(), st.integers(0, 2**32))
-def test_on_arrays(name, data, seed):
+def test_on_arrays(name):
+    is_slow = OPERATIONS[name] in (*vars(images).values(), OPERATIONS["lstm"])
+    is_like_many_others = OPERATIONS[name] in elementary.IN_NUMPY
+    examples = settings().max_examples // (8 if is_slow or is_like_many_others else 2)
+
+    @settings(max_examples=examples)
+    @given(st.data(), st.integers(0, 2**32))
+    def check(data, seed):
+        check_on_arrays(name, data, seed)
+
+    check()
+
+
+def check_on_arrays(name, data, seed):
     ours, textbook, argument_shapes = CASES[name](data.draw)
     random = np.random.default_rng(seed)
     arrays = away_from_kinks(random, argument_shapes)

@@ -1,16 +1,18 @@
 """The NumPy functions that work on a node, and what each one stands for."""
 
 from collections.abc import Callable
+from functools import reduce
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from ...errors import DataTypeError, ShapeError
-from ...rules import elementary, linear, pointwise, products
+from ...rules import elementary, linear, pointwise, products, reductions
 from .. import functions
 from ..support import numpy_protocol
-from ..support.convert import Axis, holds_nodes, whole_number
+from ..support.convert import Axis, as_axes, holds_nodes, whole_number
+from . import linear_algebra
 from .tensor import Tensor
 
 numpy_protocol.RECORDING_UFUNCS |= {
@@ -105,19 +107,62 @@ def _diff(a: Tensor, n: int = 1, axis: int = -1) -> Any:
     return a
 
 
-def _outer(a: Any, b: Any) -> Any:
-    a, b = functions.as_arrays([a, b])
-    return a.reshape(-1, 1) * b.ravel()
+def _sort(a: Tensor, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Any:
+    a, axis = (a.ravel(), 0) if axis is None else (a, axis)
+    return reductions.sort(a, as_axes(axis, a.ndim, "sort"))
 
 
-def _norm(x: Tensor, *, axis: Axis = None, keepdims: bool = False) -> Any:
-    squares = (x**2).sum(axis, keepdims)
-    is_zero = (-squares).step()  # masked, so that the kink at 0 has slope 0, as that of abs has
-    return (squares + is_zero).sqrt() * (1 - is_zero)
+def _median(a: Tensor, axis: int | None = None, *, keepdims: bool = False) -> Any:
+    ordered = _sort(a, axis)
+    (along,) = as_axes(axis, ordered.ndim, "median")
+    n = ordered.shape[along]
+    middle = ordered[*[slice(None)] * along, (n - 1) // 2 : n // 2 + 1].mean(along)
+    return middle.reshape(_hollow(a).any(axis, keepdims=True).shape) if keepdims else middle
 
 
-_MOVING = (np.split, np.array_split, np.flip, np.roll, np.tile, np.repeat, np.moveaxis, np.take_along_axis)
+def _average(a: Any, axis: Axis = None, weights: Any = None) -> Any:
+    if weights is None:
+        return a.mean(axis)
+    a, weights = functions.as_arrays([a, weights])
+    if weights.shape != a.shape:
+        (along,) = as_axes(axis, a.ndim, "average")
+        weights = weights.reshape([size if each == along else 1 for each, size in enumerate(a.shape)])
+    return (a * weights).sum(axis) / weights.sum(axis)
 
+
+def _reshaping(function: Callable[..., Any]) -> Callable[..., Any]:
+    """For a function that only adds axes of size 1."""
+
+    def reshaped(a: Any, *arguments: Any, **options: Any) -> Any:
+        if holds_nodes(arguments):
+            raise DataTypeError(f"Give np.{function.__name__} one array at a time.")
+        shape = function(_hollow(a), *arguments, **options).shape
+        return a if shape == a.shape else a.reshape(shape)
+
+    return reshaped
+
+
+def _stacking(widen: Callable[..., Any], axis: int) -> Callable[..., Any]:
+    def join(tup: Any) -> Any:
+        pieces = list(map(widen, functions.as_arrays(list(tup))))
+        return functions.concatenate(pieces, min(axis, pieces[0].ndim - 1))
+
+    return join
+
+
+def _polyval(p: Any, x: Any) -> Any:
+    p, x = functions.as_arrays([p, x])
+    return reduce(lambda total, coefficient: total * x + coefficient, p, np.zeros(x.shape, x.dtype))
+
+
+_MOVING = (
+    np.split, np.array_split, np.hsplit, np.vsplit, np.flip, np.fliplr, np.flipud, np.rot90, np.roll, np.tile,
+    np.repeat, np.moveaxis, np.take, np.take_along_axis, np.delete,
+)  # fmt: skip
+_RESHAPING = (np.expand_dims, np.atleast_1d, np.atleast_2d, np.atleast_3d)
+
+numpy_protocol.FUNCTIONS |= linear_algebra.FUNCTIONS
+numpy_protocol.FUNCTIONS |= {function: _reshaping(function) for function in _RESHAPING}
 numpy_protocol.FUNCTIONS |= {function: _moving(function) for function in _MOVING}
 numpy_protocol.FUNCTIONS |= {
     np.sum: _reduction(Tensor.sum),
@@ -135,7 +180,6 @@ numpy_protocol.FUNCTIONS |= {
     np.transpose: lambda a, axes=None: a.transpose(axes),
     np.swapaxes: Tensor.swapaxes,
     np.squeeze: Tensor.squeeze,
-    np.expand_dims: lambda a, axis: a.reshape(np.expand_dims(_hollow(a), axis).shape),
     np.broadcast_to: lambda array, shape: linear.broadcast(array, np.broadcast_shapes(shape)),
     np.stack: lambda arrays, axis=0: functions.stack(arrays, axis),
     np.concatenate: lambda arrays, axis=0: functions.concatenate(arrays, axis),
@@ -145,9 +189,16 @@ numpy_protocol.FUNCTIONS |= {
     np.tril: _triangle(np.tril),
     np.triu: _triangle(np.triu),
     np.diff: _diff,
-    np.linalg.norm: _norm,
-    np.dot: functions.dot,
-    np.outer: _outer,
+    np.hstack: _stacking(np.atleast_1d, 1),
+    np.vstack: _stacking(np.atleast_2d, 0),
+    np.dstack: _stacking(np.atleast_3d, 2),
+    np.column_stack: _stacking(lambda piece: piece if piece.ndim > 1 else piece.reshape(-1, 1), 1),
+    np.append: lambda arr, values, axis=None: functions.concatenate([arr, values], axis),
+    np.copy: lambda a: a.copy(),
+    np.sort: _sort,
+    np.median: _median,
+    np.average: _average,
+    np.polyval: _polyval,
     # The results of these have no gradient to lose.
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,

@@ -29,6 +29,7 @@ from ..support.mode import recording
 from ..value import Value
 from . import memory
 from .arrays import Equality, NoEquality
+from .habits import answer_habits, in_numpys_words
 from .indexing import split_index
 from .storage import ArrayNode
 
@@ -94,6 +95,10 @@ class Tensor(ArrayNode):
             raise ShapeError(f"item() needs one number, but this tensor has shape {self.shape}. Use .data.")
         return float(self.current().item())
 
+    def tolist(self) -> Any:
+        """The plain numbers, in nested lists. `to_values` keeps them in the graph."""
+        return self.data.tolist()
+
     def _new_leaf(self, data: Array) -> Tensor:
         return leaf_of(data)
 
@@ -126,27 +131,35 @@ class Tensor(ArrayNode):
         keepdims = keepdims if type(keepdims) is bool else as_flag(keepdims, f"{operation.name}'s keepdims")
         return make(operation, (self, None, None) + (None,) * len(more), (data, axes, keepdims, *more))
 
+    @in_numpys_words
     def sum(self, axis: Axis = None, keepdims: bool = False) -> Any:
         return self._reduce(linear.total, axis, keepdims)
 
+    @in_numpys_words
     def mean(self, axis: Axis = None, keepdims: bool = False) -> Any:
         return self._reduce(linear.mean, axis, keepdims)
 
+    @in_numpys_words
     def max(self, axis: Axis = None, keepdims: bool = False) -> Any:
         return self._reduce(reductions.largest, axis, keepdims)
 
+    @in_numpys_words
     def min(self, axis: Axis = None, keepdims: bool = False) -> Any:
         return self._reduce(reductions.smallest, axis, keepdims)
 
+    @in_numpys_words
     def prod(self, axis: Axis = None, keepdims: bool = False) -> Any:
         return self._reduce(reductions.product, axis, keepdims)
 
+    @in_numpys_words
     def var(self, axis: Axis = None, *, keepdims: bool = False, ddof: int = 0) -> Any:
         return self._reduce(reductions.variance, axis, keepdims, _as_ddof(ddof))
 
+    @in_numpys_words
     def std(self, axis: Axis = None, *, keepdims: bool = False, ddof: int = 0) -> Any:
         return self._reduce(reductions.deviation, axis, keepdims, _as_ddof(ddof))
 
+    @in_numpys_words
     def cumsum(self, axis: int | None = None) -> Any:
         """The running total along one axis. With none, of all the elements in a row."""
         if axis is None or not self.ndim:
@@ -154,6 +167,14 @@ class Tensor(ArrayNode):
         if not isinstance(axis, (int, np.integer)):
             raise ShapeError(f"cumsum runs along one axis, but got axis={axis!r}.")
         return self._apply(linear.running_total, as_axes(axis, self.ndim, "cumsum"))
+
+    @in_numpys_words
+    def softmax(self, axis: Axis = -1) -> Any:
+        return self._apply(reductions.softmax, tuple(sorted(as_axes(axis, self.ndim, "softmax"))))
+
+    @in_numpys_words
+    def log_softmax(self, axis: Axis = -1) -> Any:
+        return self._apply(reductions.log_softmax, tuple(sorted(as_axes(axis, self.ndim, "log_softmax"))))
 
     def clip(self, min: Any = None, max: Any = None) -> Any:
         return np.clip(self, min, max)
@@ -166,7 +187,17 @@ class Tensor(ArrayNode):
     def ravel(self) -> Any:
         return self.reshape(-1)
 
-    flatten = ravel
+    def flatten(self, *axes: Any, **named: Any) -> Any:
+        if axes or named:
+            raise UnsupportedError(
+                "flatten makes one row of all the axes, as in NumPy. For PyTorch's t.flatten(1), write "
+                "t.reshape(len(t), -1)."
+            )
+        return self.reshape(-1)
+
+    def copy(self) -> Any:
+        """A new node in the same graph, whose data can be edited without touching this one's."""
+        return self._apply(pointwise.identity)
 
     def transpose(self, *axes: Any) -> Any:
         if not axes or axes[0] is None:
@@ -195,6 +226,7 @@ class Tensor(ArrayNode):
         """Each matrix of a batch, transposed."""
         return self.swapaxes(-1, -2)
 
+    @in_numpys_words
     def squeeze(self, axis: Axis = None) -> Any:
         axes = as_axes(axis, self.ndim, "squeeze")
         if axis is not None and any(self.shape[each] != 1 for each in axes):
@@ -268,10 +300,12 @@ class Tensor(ArrayNode):
             )
         return bool(self != 0)
 
+    @in_numpys_words
     def argmax(self, axis: Any = None, *, keepdims: bool = False) -> Any:
         with numpy_protocol.misfits_named("argmax", self):
             return self.data.argmax(axis, keepdims=keepdims)
 
+    @in_numpys_words
     def argmin(self, axis: Any = None, *, keepdims: bool = False) -> Any:
         with numpy_protocol.misfits_named("argmin", self):
             return self.data.argmin(axis, keepdims=keepdims)
@@ -302,6 +336,9 @@ class Tensor(ArrayNode):
     __pandas_priority__ = 10_000  # or a data frame would do `frame * t` itself, on the bare numbers
     __array_ufunc__ = numpy_protocol.call_ufunc
     __array_function__ = numpy_protocol.call_function
+
+
+answer_habits(Tensor)
 
 
 def make(operation: Operation, inputs: tuple[Node | None, ...], operands: tuple[Any, ...]) -> Any:

@@ -2,10 +2,13 @@
 
 A result that depends on a node from outside, be it an argument or a weight that the function uses, is a node
 too, so that it can be differentiated again. Any other is a number or an array. They never touch `.grad`.
+Arguments and results may be nested lists, tuples and dicts of arrays (structures.py).
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +17,7 @@ from ...errors import ArgumentError, DataTypeError, GradientError, ShapeError
 from ...rules import Operand, linear, pointwise, shape_of
 from ...rules.checks import QUIET, all_finite
 from ..backward import depending_on, ordered
+from ..functions import concatenate
 from ..node import Node, next_serial
 from ..support.convert import as_number, holds_nodes
 from ..support.host import stands_for_plain_data
@@ -23,6 +27,7 @@ from ..value import Value
 from . import batched
 from .forward import push_forward
 from .graphs import OlderThan, attempt, fault_in, gradients
+from .structures import is_structure, leaves, like, mapped
 
 Function: TypeAlias = Callable[..., Any]
 Argnums: TypeAlias = int | Sequence[int]
@@ -43,12 +48,17 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
 
     def value_and_gradient(*args: Any, **options: Any) -> tuple[Any, Any]:
         call = Call(f, args, options, argnums)
+        if call.outputs is not None:
+            raise ShapeError(
+                f"grad needs a function that returns one number, but it returned a "
+                f"{type(call.outputs).__name__} of them. Return the loss alone, or use mp.jacobian."
+            )
         if np.size(call.root.result) != 1:
             raise ShapeError(
                 f"grad needs a function that returns one number, but it returned shape {call.shape}. "
                 "Sum the result, or use mp.jacobian."
             )
-        return call.value(), _one_or_all(map(call.given, call.pull_back(np.ones(call.shape))), argnums)
+        return call.value(), call.by_argument(call.pull_back(np.ones(call.shape)))
 
     return value_and_gradient
 
@@ -58,7 +68,7 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
 
     def all_slopes(*args: Any, **options: Any) -> Any:
         call = Call(f, args, options, argnums)
-        return _one_or_all(map(call.given, call.jacobians()), argnums)
+        return call.by_output(call.jacobians(), call.by_argument)
 
     return all_slopes
 
@@ -74,15 +84,20 @@ def hessian(f: Function, argnums: Argnums = 0) -> Function:
 def jvp(f: Function, x: Any, v: Any) -> tuple[Any, Any]:
     """`f(x)`, and how fast it changes as `x` moves in the direction `v`, by forward mode."""
     call = Call(f, (x,), {}, 0, also_nodes=_is_graph(v))
-    (variable,) = call.variables
-    direction = _as_node(v, "jvp's direction")
-    if shape_of(direction) != shape_of(variable):
-        raise ShapeError(
-            f"jvp got a direction of shape {shape_of(direction)} for x of shape {shape_of(variable)}."
-        )
-    if not _is_finite(direction):
-        raise GradientError("jvp's direction holds a NaN or an infinity.")
-    return call.value(), call.given(call.push({variable: direction if holds_nodes(v) else direction.result}))
+    seeds: dict[Node, Operand] = {}
+
+    def note(variable: Node, rate: Any) -> None:
+        direction = _as_node(rate, "jvp's direction")
+        if shape_of(direction) != shape_of(variable):
+            raise ShapeError(
+                f"jvp got a direction of shape {shape_of(direction)} for x of shape {shape_of(variable)}."
+            )
+        if not _is_finite(direction):
+            raise GradientError("jvp's direction holds a NaN or an infinity.")
+        seeds[variable] = direction if holds_nodes(rate) else direction.result
+
+    mapped(note, call.arguments[0], v)
+    return call.value(), call.by_output([call.push(seeds)], lambda rates: call.given(rates[0]))
 
 
 class Call:
@@ -101,14 +116,15 @@ class Call:
         was_recording, was_differentiating = recording.set(True), differentiating.set(True)
         try:
             for position in set(positions):
-                variable = _as_node(args[position], f"Argument {position}")
-                # A node of its own keeps this variable apart from the same one seen through a closure.
-                arguments[position] = pointwise.identity(variable) if variable is args[position] else variable
-            self.root = _as_node(f(*arguments, **options), "The function's result")
+                arguments[position] = mapped(partial(_as_variable, f"Argument {position}"), args[position])
+            result = f(*arguments, **options)
+            self.outputs = mapped(_as_result, result) if is_structure(result) else None
+            self.root = _as_result(result) if self.outputs is None else _in_one_row(leaves(self.outputs))
         finally:
             recording.reset(was_recording)
             differentiating.reset(was_differentiating)
-        self.variables: list[Node] = [arguments[position] for position in positions]
+        self.argnums, self.arguments = argnums, [arguments[position] for position in positions]
+        self.variables: list[Node] = [leaf for argument in self.arguments for leaf in leaves(argument)]
         self.shape = shape_of(self.root.result)
         made = ordered(self.root, skip=OlderThan(start))
         self.path = depending_on(self.variables, made)
@@ -117,7 +133,29 @@ class Call:
         self.on_nodes = self.gives_nodes  # whether the passes build graphs
 
     def value(self) -> Operand:
-        return self.given(self.root if self.on_nodes else _as_plain(self.root.current(), self.root))
+        def value_of(node: Node) -> Operand:
+            return self.given(node if self.on_nodes else _as_plain(node.current(), node))
+
+        return value_of(self.root) if self.outputs is None else mapped(value_of, self.outputs)
+
+    def by_argument(self, slopes: Iterable[Operand]) -> Any:
+        """One for each variable, nested as the arguments are."""
+        remaining = map(self.given, slopes)
+        nested = [like(argument, remaining) for argument in self.arguments]
+        return tuple(nested) if isinstance(self.argnums, Sequence) else nested[0]
+
+    def by_output(self, blocks: list[Operand], finish: Function) -> Any:
+        """Cut blocks with a row for each number of a nested result into a set for each of its arrays."""
+        if self.outputs is None:
+            return finish(blocks)
+        starts = accumulate((np.size(output.result) for output in leaves(self.outputs)), initial=0)
+
+        def rows(block: Operand, output: Node, start: int, stop: int) -> Operand:
+            part = block[start:stop].reshape(shape_of(output.result) + block.shape[1:])
+            return part if part.ndim else linear.item(part)
+
+        cuts = zip(leaves(self.outputs), pairwise(starts))
+        return like(self.outputs, (finish([rows(x, output, *cut) for x in blocks]) for output, cut in cuts))
 
     def given(self, result: Operand) -> Operand:
         """A result as the caller gets it: a node only if they are differentiating it."""
@@ -198,7 +236,22 @@ def _uses_outside_node(made: list[Node], start: int) -> bool:
 
 
 def _is_graph(x: Any) -> bool:
+    if is_structure(x):
+        return any(map(_is_graph, leaves(x)))
     return holds_nodes(x) and not stands_for_plain_data(x)
+
+
+def _as_variable(what: str, x: Any) -> Node:
+    # A node of its own keeps this variable apart from the same one seen through a closure.
+    return pointwise.identity(x) if isinstance(x, Node) else _as_node(x, what)
+
+
+def _as_result(x: Any) -> Node:
+    return _as_node(x, "The function's result")
+
+
+def _in_one_row(outputs: list[Node]) -> Node:
+    return concatenate([as_tensor(output).ravel() for output in outputs])  # type: ignore[no-any-return]
 
 
 def _as_node(x: Any, what: str) -> Node:
@@ -223,10 +276,6 @@ def _as_plain(numbers: Any, node: Node) -> Any:
 
 def _is_finite(slope: Operand) -> bool:
     return all_finite(slope.result if isinstance(slope, Node) else slope)
-
-
-def _one_or_all(results: Iterator[Any], argnums: Argnums) -> Any:
-    return tuple(results) if isinstance(argnums, Sequence) else next(results)
 
 
 def _units(shape: tuple[int, ...]) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...rules import Kind, Operand, linear, pointwise, shape_of
+from ...rules import Kind, Operand, linear, no_slope, pointwise, shape_of
 from ..node import Node
 from ..support.mode import recording, switched
 from ..support.operands import as_nodes
@@ -43,7 +43,8 @@ def _parts(
             for _, part in operation.shares(tangent, out, operands, [at])
         ]
     if operation.kind is Kind.LINEAR:
-        inputs = [at for at in moving if at < operation.count_inputs(operands)]
+        count, rules = operation.count_inputs(operands), operation.rules
+        inputs = [at for at in moving if at < count and (operation.all_at_once or rules[at] is not no_slope)]
         return [operation(*operands[:at], moving[at], *operands[at + 1 :]) for at in inputs]
     if all(type(number) is float for number in (node.result, *node.operands)):
         return [slope * moving[at] for at, slope in operation.shares(1.0, out, operands, moving)]

@@ -10,15 +10,14 @@ from ...engine.support.host import host_call
 from ...errors import ArgumentError
 from ..about import About
 from ..modes import is_training
-from ..module import Module
 from ..randomness import Random
+from .built_in import BuiltIn
 
 
-class Dropout(Module, Random):
+class Dropout(BuiltIn, Random):
     """In training, silences a share `rate` of its inputs at random, and scales the rest up to make up."""
 
     draws_in_training = True
-    _NOT_STATE = ("rate",)
 
     def __init__(self, rate: float) -> None:
         super().__init__()
@@ -42,9 +41,3 @@ class Dropout(Module, Random):
 
     def _about(self) -> About:
         return About(is_pure=True, keeps_shape=True)
-
-    def _settings(self) -> dict[str, Any]:
-        return {"rate": self.rate}
-
-    def __repr__(self) -> str:
-        return f"Dropout({self.rate})"

@@ -3,6 +3,7 @@
 So a layer can learn its number of inputs from the data or the layer before it, and its seed from its model.
 """
 
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,15 +14,17 @@ from ...engine.support.host import stands_for_plain_data
 from ...engine.tensor import as_tensor, leaf_of
 from ...errors import DataTypeError, ShapeError
 from ..about import NotBuiltError
-from ..activations import LINEAR
-from ..module import Module
+from ..activations import LINEAR, Activation
 from ..randomness import Random
+from .built_in import BuiltIn
 
 
-class LazyLayer(Module, Random):
+class LazyLayer(BuiltIn, Random):
     """A subclass names its weights in `_WEIGHTS`, and writes `_shape` and `_draw`."""
 
     _WEIGHTS: tuple[str, ...] = ()
+    _STATISTICS: tuple[str, ...] = ()  # those of the weights that are measured, and not trained
+    _TAKES_ROWS = True  # so `input_dim` is the length of its input's last axis
     _INPUT_AXIS = 1  # of the first weight: the one that is as long as an input
 
     def __init__(self, input_dim: int | None, dtype: Any) -> None:
@@ -37,6 +40,13 @@ class LazyLayer(Module, Random):
     def _draw(self, name: str, shape: tuple[int, ...]) -> Array:
         raise NotImplementedError
 
+    def _draw_for_neurons(self, shape: tuple[int, ...], activation: Activation) -> Array:
+        """Weights of a size that keeps the signal from growing or fading from layer to layer."""
+        # ReLU silences half of its sums, so it needs more variance (He) than the others do (Glorot).
+        halves = activation.name in ("relu", "leaky_relu", "softplus", "gelu")
+        limit = math.sqrt(6 / ((shape[1] if halves else shape[0] + shape[1]) * math.prod(shape[2:])))
+        return self.rng.uniform(-limit, limit, shape)
+
     def build(self) -> None:
         for name in self._WEIGHTS:
             if name not in vars(self):
@@ -48,10 +58,11 @@ class LazyLayer(Module, Random):
                 setattr(self, name, self._draw(name, self._shape(name, self.input_dim)))
 
     def parameters(self) -> list[Any]:
-        weights = [getattr(self, name) for name in self._WEIGHTS]  # which draws them
-        is_plain = (
-            not self._is_users and getattr(self, "activation", LINEAR).is_built_in
-        )  # a user's may learn
+        weights = [
+            getattr(self, name) for name in self._WEIGHTS if name not in self._STATISTICS
+        ]  # draws them
+        # A user's own activation may learn too.
+        is_plain = not self._is_users and getattr(self, "activation", LINEAR).is_built_in
         return weights if is_plain else super().parameters()
 
     def _slots(self) -> dict[str, Any]:
@@ -60,20 +71,36 @@ class LazyLayer(Module, Random):
     def _expect(self, shapes: dict[str, tuple[int, ...]]) -> None:
         shape = shapes.get(self._WEIGHTS[0], ())
         if self.input_dim is None and len(shape) > self._INPUT_AXIS:
-            self.input_dim = shape[self._INPUT_AXIS]
+            self._set_inputs(shape[self._INPUT_AXIS])
 
-    def _take(self, x: Any) -> Any:
-        """An input as a Tensor or, if it is plain data, as a new array of the layer's type."""
-        if type(x) is Tensor:
-            return x
-        if type(x) is np.ndarray and x.dtype.kind == "f":
-            return x.astype(self.dtype)
+    def _take(self, x: Any, axis: int = -1) -> Any:
+        """An input as a Tensor or an array of floats. The first tells the layer its size along `axis`."""
+        if type(x) is not Tensor and (type(x) is not np.ndarray or x.dtype.kind != "f"):
+            x = self._converted(x)
+        shape = x.shape
+        if len(shape) <= max(axis, 0) or shape[axis] != self.input_dim:
+            self._check_axes(shape)
+            if self.input_dim is not None or not shape:
+                raise ShapeError(self._misfit(shape, axis))
+            self._set_inputs(whole_number(shape[axis], "The number of inputs"))
+        return x
+
+    def _converted(self, x: Any) -> Any:
         if not isinstance(x, Tensor) and not holds_nodes(x):
             return as_array(x, f"The input of a {type(self).__name__} layer").astype(self.dtype)
         tensor = x if isinstance(x, Tensor) else as_tensor(x)
-        return (
-            tensor.astype(self.dtype) if stands_for_plain_data(x) and tensor.dtype != self.dtype else tensor
-        )
+        is_other_data = stands_for_plain_data(x) and tensor.dtype != self.dtype
+        return tensor.astype(self.dtype) if is_other_data else tensor
+
+    def _check_axes(self, shape: tuple[int, ...]) -> None:
+        """Refuse an input of the wrong kind, before its size is taken for the layer's."""
+
+    def _set_inputs(self, count: int) -> None:
+        self.input_dim = count
+
+    def _misfit(self, shape: tuple[int, ...], axis: int) -> str:
+        what = "numbers along the last axis" if axis == -1 else "channels along the second axis"
+        return f"{self!r} needs {self.input_dim or 'some'} {what}, but got shape {shape}."
 
     if not TYPE_CHECKING:
 
@@ -94,11 +121,16 @@ class LazyLayer(Module, Random):
         inputs = self.input_dim or (content.shape[self._INPUT_AXIS] if is_first else None)
         if content.shape != (shape := self._shape(name, inputs or content.size)):
             raise ShapeError(f"The {name} of {self!r} must have shape {shape}, but got {content.shape}.")
-        self.input_dim = inputs
+        if inputs:
+            self._set_inputs(inputs)
 
         if is_numbers and held is not None and held.operation is None:  # an optimiser may hold this Tensor
             held.data, held.grad = content, 0
             return held
+        if name in self._STATISTICS:
+            content = leaf_of(content if is_numbers else content.current())
+            content.requires_grad = False
+            return content
         if is_numbers:
             content = leaf_of(content)
             content.requires_grad = not self._is_frozen

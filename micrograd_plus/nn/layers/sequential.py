@@ -9,10 +9,10 @@ from typing import Any
 from ...engine.support.convert import whole_number
 from ...errors import ArgumentError, DataTypeError, ShapeError
 from ...watching.calls import Description
-from ..about import About, computes_as_built_in, first_shaping, in_a_row
+from ..about import About, about, computes_as_built_in, first_shaping, in_a_row
 from ..module import Module
 from ..randomness import seed_layers
-from .dense import Dense
+from .lazy import LazyLayer
 
 
 class Sequential(Module):
@@ -33,11 +33,8 @@ class Sequential(Module):
         if not callable(layer) or isinstance(layer, type):
             raise DataTypeError(f"A layer is a module, such as Dense(4), or a function, but got {layer!r}.")
         last = first_shaping(each for part in reversed(self.layers) for each in reversed(in_a_row(part)))
-        first = first_shaping(in_a_row(layer))
-        if all(isinstance(each, Dense) and computes_as_built_in(each) for each in (last, first)):
-            if first.input_dim not in (None, last.units):
-                raise ShapeError(f"{first!r} cannot follow {last!r}, which has {last.units} outputs.")
-            first.input_dim = last.units
+        if isinstance(last, LazyLayer) and computes_as_built_in(last) and about(last).outputs:
+            _tell_inputs(in_a_row(layer), last)
         self.layers.append(layer)
         if self.seed is not None and isinstance(layer, Module):
             seed_layers(layer.modules(), [self.seed, len(self.layers)])
@@ -70,3 +67,16 @@ class Sequential(Module):
     @recursive_repr()
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.layers!r})"
+
+
+def _tell_inputs(layers: list[Any], last: LazyLayer) -> None:
+    """Pass on how many outputs `last` has, so that the next layers have their weights before any call."""
+    count = about(last).outputs
+    for layer in layers:
+        said = about(layer)
+        if isinstance(layer, LazyLayer) and computes_as_built_in(layer) and layer._TAKES_ROWS:
+            if layer.input_dim not in (None, count):
+                raise ShapeError(f"{layer!r} cannot follow {last!r}, which has {count} outputs.")
+            layer._set_inputs(count)
+        if not said.keeps_shape:
+            return

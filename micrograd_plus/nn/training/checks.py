@@ -1,5 +1,6 @@
 """Refuses a model that gradient descent would silently leave as it is, or could never teach."""
 
+import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -22,7 +23,7 @@ def refuse_unflattened(runner: Runner, X: Array, y: Array) -> None:
     if is_all_dense and runner.first.units and y.shape[: X.ndim - 1] != X.shape[:-1]:
         raise ShapeError(
             f"Dense layers take each example as one flat row, but X has shape {X.shape}. "
-            "Flatten it first: X.reshape(len(X), -1)."
+            "Flatten it first, with X.reshape(len(X), -1) or a first layer nn.Flatten()."
         )
 
 
@@ -48,7 +49,7 @@ def refuse_strays(runner: Runner, outputs: Tensor, since: int, others: Iterable[
     used = {source for node in ordered(outputs) if node.serial > since for source in node.inputs}
     old = [node for node in used if node is not None and node.serial < since and not node.is_detached]
     held = set(map(id, [*parts(runner.network), *runner.network.parameters(), *others]))
-    for node in sorted(old, key=lambda node: node.serial):
+    for node in sorted(old, key=lambda node: node.serial) + _made_as_weights(runner, used, since, held):
         if node.operation is not None and node.requires_grad:
             raise ArgumentError(
                 f"The model uses {describe(node)}, which is the result of {node.operation.name} and not a "
@@ -61,6 +62,27 @@ def refuse_strays(runner: Runner, outputs: Tensor, since: int, others: Iterable[
                 "saved. Keep it in an attribute of the model or, if it is a constant, give it "
                 "requires_grad=False."
             )
+
+
+def _made_as_weights(runner: Runner, used: set[Any], since: int, held: set[int]) -> list[Node]:
+    """Results that the model made in this pass and kept, from nothing but leaves that nobody holds."""
+    kept = [x for x in parts(runner.network) if isinstance(x, Node) and x.operation and x in used]
+    return [
+        result
+        for result in kept
+        if all(x.serial > since and id(x) not in held and not x.is_detached for x in ordered(result)[:-1])
+    ]
+
+
+def refuse_unpaired(runner: Runner, outputs: Tensor, y: Array, loss: Any) -> None:
+    """A Dense layer after images or sequences acts on each of their rows, and leaves their axes in place."""
+    rows = math.prod(outputs.shape[1:-1])
+    if runner.is_pure and not callable(loss) and y[0].size % max(rows, 1):
+        raise ShapeError(
+            f"The model gives outputs of shape {outputs.shape[1:]} for each example, but y has shape "
+            f"{y.shape}. For one answer an example, put nn.Flatten() before the Dense layers, or give an RNN "
+            "or LSTM last=True."
+        )
 
 
 def leaves_of_loss(loss: Node, parameters: list[Any]) -> set[Node]:

@@ -91,6 +91,7 @@ def fit(model: Described, X: Any, y: Any, settings: Settings) -> History:
     outputs = runner(X.take(rows, 0))
     checks.refuse_strays(runner, outputs, since, getattr(settings.optimizer, "params", ()))
     checks.refuse_untrainable(runner, outputs)
+    checks.refuse_unpaired(runner, outputs, all_y, settings.loss)
     task = task_to_fit(model.fitted_task, outputs, all_y, settings.loss)
     task = replace(task, input_size=X[0].size, columns=columns, target_columns=target_columns)
     targets = task.targets(y, outputs)

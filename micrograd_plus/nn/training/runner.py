@@ -19,6 +19,7 @@ from .data import finite
 
 _CHUNK = 2**21  # numbers to predict from at a time, which bounds the memory needed
 _MOST_ROWS = 2048
+_MOST_IMAGES = 128  # or sequences; inside a model, each grows to many times its size
 _FEW = 2**14
 _SAYS_NOTHING = About()
 
@@ -93,7 +94,8 @@ class Runner:
 
     def predict(self, X: Array) -> Tensor:
         """The outputs with no dropout and no graph. X is cut up only for layers that say that it may be."""
-        rows = min(_CHUNK * len(X) // X.size + 1, _MOST_ROWS) if self.is_pure else len(X)
+        most = _MOST_ROWS if self.first.units and X.ndim == 2 else _MOST_IMAGES
+        rows = min(_CHUNK * len(X) // X.size + 1, most) if self.is_pure else len(X)
         tokens = recording.set(False), editing.set(False), training_mode.set(False)
         try:
             if len(X) <= rows:

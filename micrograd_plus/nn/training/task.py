@@ -13,7 +13,7 @@ from ...engine import Node, Tensor, ordered
 from ...engine.support.convert import Array
 from ...errors import ArgumentError, DataTypeError, LabelError
 from ...rules import Kind
-from ...rules.losses import one_hot
+from ...rules.losses import class_numbers, one_hot
 from ..activations import Activation, last_activation
 from ..arguments import choose
 from ..losses import LOSSES
@@ -70,9 +70,13 @@ class Task:
         if not self.loss_name:
             return _lined_up(self, y, outputs)
         row = _with_column(outputs).shape[1:]
-        if self.kind == "classes" and y.shape[1:] in (row[:-1], (*row[:-1], 1)):
-            hot = one_hot.on_arrays(y.reshape(len(y), *row[:-1]), row[-1], bool)
-            y = y if self.loss_name == "cross_entropy" else hot.astype(outputs.dtype)
+        if self.kind == "classes" and _squeezed(y.shape[1:]) == _squeezed(row[:-1]):
+            labels = y.reshape(len(y), *row[:-1])
+            if (
+                self.loss_name == "cross_entropy"
+            ):  # as rows, the labels of a long text would not fit in memory
+                return class_numbers(labels, row[-1])
+            y = one_hot.on_arrays(labels, row[-1], outputs.dtype)
         else:
             LOSSES[self.loss_name](np.full((len(y), *row), -1, np.float32), y)  # raises if they don't fit
             y = y.reshape(len(y), *row).astype(outputs.dtype, copy=False)
@@ -240,6 +244,10 @@ def _crosses(loss: Node, rows: int) -> bool:
         for node in ordered(loss)
         if node.operation is not None and node.operation.kind is Kind.POINTWISE
     )
+
+
+def _squeezed(shape: tuple[int, ...]) -> list[int]:
+    return [size for size in shape if size != 1]
 
 
 def _has_one_per_output(y: Array, outputs: Tensor) -> bool:
