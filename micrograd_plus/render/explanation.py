@@ -73,6 +73,7 @@ class Explanation:
 
         return terminal.quiz(self.recording)
 
+    @unwatched()
     def save(self, path: StrPath, detail: str = "auto", answers: bool = True) -> Path:
         """Write the player (.html), an animation (.gif), slides (.pdf) or a worksheet (.md, .tex).
 
@@ -97,6 +98,7 @@ class Explanation:
             ".gif, .pdf (slides) or .md or .tex (a worksheet). For one picture, use mp.draw(root, path)."
         )
 
+    @unwatched()
     def frames(self, folder: StrPath, format: str = "svg", detail: str = "auto") -> list[Path]:
         """Write one picture for each step, and return their paths. They replace an earlier run's frames."""
         from .frames import save_frames

@@ -148,6 +148,7 @@ def _from_bytecode(code: CodeType, function: str) -> dict[int, Statement]:
     file = os.path.basename(code.co_filename)
     found: dict[int, Statement] = {}
     loops: list[int] = []  # where each loop that we are in ends
+    borrowed: set[tuple[int, str]] = set()
     for step in dis.get_instructions(code):
         if not (line := step.positions and step.positions.lineno):
             continue
@@ -158,7 +159,9 @@ def _from_bytecode(code: CodeType, function: str) -> dict[int, Statement]:
             loops.append(step.argval)
         elif step.opname == "RETURN_VALUE" and function and not statement.is_loop:
             statement.is_return = True
-        elif name := _stored(step):
+        elif step.opname == "LOAD_FAST_AND_CLEAR":  # from 3.12, a comprehension borrows its variable
+            borrowed.add((line, step.argval))
+        elif (name := _stored(step)) and (line, name) not in borrowed:
             # A comprehension loops too, but its statement goes on to assign something after the loop.
             if statement.is_loop and len(loops) > statement.depth:
                 statement.text = f"for {name} in …:"

@@ -59,14 +59,13 @@ class Watcher:
         if len(_followed) + len(ignored) > _MOST_CODES:
             _followed.clear()
             ignored.clear()
-        self.after_backward = after_backward
+        self.after_backward, self.wants_library = after_backward, after_backward is not None
         self.listeners: dict[FrameType, Listener] = {}
         self.thread = threading.get_ident()
         self.ticks = 0  # serial numbers that we took to read the counter, and no node has
-        self._frame, self._since = frame, next_serial()
+        self.block, self.start, self._since = frame, frame.f_lasti if frame else 0, next_serial()
         if frame:
-            lines = statements_by_line(frame.f_code, frame.f_globals)
-            self.listeners[frame] = _Follower(self, lines, None)
+            self.listeners[frame] = _Follower(self, _lines_of(frame), None)
             self.listeners[frame].line(frame, frame.f_lineno)
         _this_thread.watcher = self
         self.hook: Hook | None = Hook(self)
@@ -77,10 +76,10 @@ class Watcher:
         _this_thread.watcher = self.hook = None
         for frame, listener in reversed(list(self.listeners.items())):
             listener.leave(frame, None, True)
-        if (block := self._frame) and (block.f_code.co_flags & CO_OPTIMIZED or not _is_main(block)):
+        if (block := self.block) and (block.f_code.co_flags & CO_OPTIMIZED or not _is_main(block)):
             found = reach([block])  # these variables may be out of reach by the time of the picture
             log.add((self._since, next_serial(), self.thread, found, (), ()), 100 + len(found.holdings))
-        self._frame = None
+        self.block = None
 
     def enter(self, frame: FrameType) -> Listener | None:
         code = frame.f_code
@@ -95,8 +94,7 @@ class Watcher:
                 return None
             listener = _AtReturn(self, self.after_backward, first_argument(frame))
         elif _is_followed(frame):
-            _followed[id(code)] = code, statements_by_line(code, frame.f_globals)
-            return self.enter(frame)
+            listener = _Follower(self, _lines_of(frame), _function(frame))
         else:
             ignored[id(code)] = code
             return None
@@ -122,6 +120,13 @@ def unwatched() -> Iterator[None]:
         watcher.hook = Hook(watcher)
 
 
+def _lines_of(frame: FrameType) -> dict[int, Statement]:
+    code = frame.f_code
+    if id(code) not in _followed:
+        _followed[id(code)] = code, statements_by_line(code, frame.f_globals)
+    return _followed[id(code)][1]
+
+
 def _is_main(frame: FrameType) -> bool:
     return frame.f_globals is getattr(sys.modules.get("__main__"), "__dict__", None)
 
@@ -129,8 +134,13 @@ def _is_main(frame: FrameType) -> bool:
 def _is_followed(frame: FrameType) -> bool:
     """The methods of another engine's Value are operations, as ours are, even in the user's own file."""
     code = frame.f_code
-    if not is_users(code.co_filename) or code.co_name in _PART_OF_A_STATEMENT:
+    if code.co_name in _PART_OF_A_STATEMENT:
         return False
+    if not is_users(code.co_filename):  # the layers of an installed engine, such as micrograd's, fold too
+        is_ours = frame.f_globals.get("__name__", "").startswith(__name__.partition(".")[0])
+        return (
+            code.co_name == "__call__" and not is_ours and hasattr(type(first_argument(frame)), "parameters")
+        )
     owner = code.co_qualname.rpartition(".")[0]
     if foreign.is_foreign(argument := first_argument(frame)):
         _engine_classes.update((code.co_filename, kind.__qualname__) for kind in type(argument).__mro__)

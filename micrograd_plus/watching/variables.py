@@ -16,6 +16,7 @@ from .foreign import is_foreign
 from .source import is_users, loop_variables
 
 _PACKAGE = __name__.partition(".")[0]
+_BARREN = {*PLAIN, type, ModuleType, FunctionType}
 _MOST_THINGS, _DEEPEST = 200_000, 10
 _PATIENCE = 64  # items in a row with no node in them: such a list is a data set, and is left alone
 _FOR = re.compile(r"^\s*for\s+(.+?)\s+in\b", re.MULTILINE)
@@ -44,12 +45,11 @@ def callers() -> list[FrameType]:
     frame = inspect.currentframe()
     while frame:
         if frame.f_globals.get("__name__", "").partition(".")[0] != _PACKAGE and not _is_engines(frame):
-            if is_users(frame.f_code.co_filename) or not frames:
-                frames.append(frame)
+            frames.append(frame)
             if frame.f_locals is frame.f_globals:
                 break  # the top of a script or a notebook cell: further out is only the program that runs it
         frame = frame.f_back
-    return frames
+    return [frame for frame in frames if is_users(frame.f_code.co_filename)] or frames
 
 
 def first_argument(frame: FrameType) -> Any:
@@ -86,7 +86,7 @@ def reach(frames: list[FrameType]) -> Reach:
 
     def visit(variable: str, path: str, thing: Any, depth: int) -> bool:
         """Say whether it found any node."""
-        if type(thing) in PLAIN or id(thing) in opened or len(opened) > _MOST_THINGS or depth > _DEEPEST:
+        if type(thing) in _BARREN or id(thing) in opened or len(opened) > _MOST_THINGS or depth > _DEEPEST:
             return id(thing) in found.objects
         keys = snapshot(thing, _MOST_THINGS * 10) if _is_all_nodes(thing) else None
         if keys is not None:

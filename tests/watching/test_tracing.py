@@ -300,3 +300,20 @@ def test_in_a_notebook_across_cells(tmp_path):
     printed = python(tmp_path, "-c", run)
     assert "squares = [w * w for w in W]" in printed
     assert printed.split()[-1] == "W[1]"
+
+
+def test_every_statement_is_seen_after_a_comprehension_of_plain_arithmetic():
+    def step(xs, bend, floor):
+        logs = [(x - floor).log() for x in xs]
+        bent = [bend(x) for x in logs]
+        return bent[0] + bent[1]
+
+    xs = [Value(2.0), Value(3.0)]
+    with mp.watch():
+        a = step(xs, mp.tanh, 0) + step(xs, mp.tanh, 0)
+        with pytest.raises(mp.MicrogradError):
+            step(xs, mp.tanh, 9)
+        b = step(xs, double, 1)
+        c = a + b
+    calls = [("double", ["twice"])] * 2
+    assert tree(c)[1:] == [("b", [("step", ["logs", ("bent", calls), "return"])]), "c"]
