@@ -97,7 +97,7 @@ class Names:
         runs_so_far: Counter[str] = Counter()
         for name, bundle in results:
             runs_so_far[name] += 1
-            is_its_own = any(self.of.get(node) == name for node in bundle.members)
+            is_its_own = name in self.ways and self.ways[name].members[0] is bundle.members[0]  # still held
             is_free = runs[name] == 1 and name not in self._taken and name not in self.bundles
             self._move_in(name, "" if is_free or is_its_own else f"#{runs_so_far[name]}", bundle)
 

@@ -32,6 +32,10 @@ from .pictures.sheet import Sheet
 from .pictures.theme import LARGE
 
 PHASES = ("forward", "backward", "both")
+_DIFFERING = (
+    "Each grad is your engine's. Where the chain rule gives another, look for a mistake in backward(), "
+    "a .grad that was not reset, or .data that has changed since."
+)
 _SUFFIXES = (".svg", ".png", ".pdf", ".dot")
 
 
@@ -80,9 +84,7 @@ def draw_recording(
     # A forward picture leaves room for the gradients, so that all phases share one layout.
     has_backward = phase != "forward" or has_gradients(recording)
     if has_backward and recording.reported:
-        notes.append(
-            "Each grad is your engine's. Where its local derivatives give another, that is under it."
-        )
+        notes.append(_DIFFERING)
     drawing = Drawing()
     try:
         picture = legible(recording, detail, has_backward=has_backward, folder=folder)

@@ -29,7 +29,7 @@ def is_foreign(thing: Any) -> bool:
 
 
 def children_of(node: Any) -> Any:
-    return next((links for name in _LINKS if (links := getattr(node, name, None))), ())
+    return getattr(node, "_prev", None) or getattr(node, "_children", None) or ()
 
 
 def is_constructor(code: CodeType) -> bool:

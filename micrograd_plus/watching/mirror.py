@@ -5,7 +5,8 @@ A copy takes one of our operations, and so gets its formulas, only if that gives
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import count, permutations
+from itertools import count
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,6 @@ from ..engine.node import next_serial
 from ..engine.support.closures import Closure
 from ..errors import DataTypeError, UnsupportedError
 from ..rules import Operation, pointwise
-from .bundles import key_of
 from .foreign import children_of, is_foreign, serial_at_birth
 
 _OF_TWO = {"+": pointwise.add, "*": pointwise.multiply, "-": pointwise.subtract, "/": pointwise.divide}
@@ -39,11 +39,12 @@ class Mirror:
         for node, children in order:
             sources = [self._copies[id(child)] for child in children]
             copy = self._copies[id(node)] = self.by_key[-id(node)] = _copy(node, sources)
-            newest = max((source.serial for source in sources), default=-math.inf)
-            copy.serial = serial_at_birth(node) or next(unwatched)
-            if copy.serial < newest:
+            born = serial_at_birth(node)
+            copy.serial = born or next(unwatched)
+            if any(source.serial > copy.serial for source in sources):
                 copy.serial = next_serial()
-            self.by_key[key_of(node)] = copy
+            if born:
+                self.by_key[born] = copy
         self.root = self._copies[id(root)]
         self._theirs = theirs  # kept, so that their ids stay theirs
         self.gradients: dict[Node, Any] = {}  # none, if their backward pass has not run
@@ -57,7 +58,8 @@ class Mirror:
 
 def _children(node: Any) -> list[Any]:
     children = children_of(node)
-    if not isinstance(children, (list, tuple, set, frozenset)) or not all(map(is_foreign, children)):
+    is_listed = isinstance(children, (list, tuple, set, frozenset))
+    if not (is_listed and (set(map(type, children)) <= {type(node)} or all(map(is_foreign, children)))):
         raise DataTypeError(
             f"The _prev or _children of a {type(node).__name__} must hold the nodes that it was made from, "
             f"but one holds {children!r:.80}."
@@ -91,8 +93,8 @@ def _label(node: Any) -> str:
 
 def _numbers(node: Any, name: str) -> Any:
     held = getattr(node, name)
-    if type(held) is float:
-        return held
+    if type(held) in (float, int):
+        return float(held)
     try:
         numbers = np.array(0.0 if held is None else held, float)
     except (TypeError, ValueError):
@@ -124,7 +126,7 @@ def _slopes(node: Any) -> list[float]:
     kept = getattr(node, "_local_grads", None)
     if kept is None:
         return _passed_back(node, 1.0)
-    return [float(getattr(slope, "data", slope) if is_foreign(slope) else slope) for slope in kept]
+    return [float(slope if isinstance(slope, (float, int, Real)) else slope.data) for slope in kept]
 
 
 def _passed_back(node: Any, grad: Any) -> list[Any]:
@@ -168,7 +170,7 @@ def _recognised(name: str, result: float, operands: list[float], slopes: list[fl
 def _candidates(name: str, result: float, operands: list[float], slopes: list[float]) -> Iterator[_Recipe]:
     """What a node may be. If it says what it is, nothing else will do."""
     if len(operands) <= 2:
-        orders = list(permutations((0, 1))) if len(operands) == 2 else [(0, 0)]
+        orders = [(0, 1), (1, 0)] if len(operands) == 2 else [(0, 0)]
         of_two = [_OF_TWO[name]] if name in _OF_TWO else () if name else _OF_TWO.values()
         if len(operands) == 2 or name:
             yield from ((operation, order) for operation in of_two for order in orders)

@@ -4,7 +4,6 @@ import ast
 import dis
 import linecache
 import os
-import sysconfig
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from typing import Any
 
 _LIBRARIES = tuple(
     os.path.join(folder, "")
-    for folder in (os.path.dirname(os.path.dirname(__file__)), sysconfig.get_path("stdlib"))
+    for folder in (os.path.dirname(os.path.dirname(__file__)), os.path.dirname(ast.__file__))
 )
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)

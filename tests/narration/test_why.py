@@ -254,3 +254,9 @@ def test_one_number_may_be_saturated_cancelled_or_never_read():
     assert kinds(t.tanh().sum(), "t[0]") == ["saturated"]
     assert kinds(t.sum() - t[1], "t[1]") == ["cancel"]
     assert kinds(t[0] + t[1], "t[2]") == ["no path"]
+
+
+def test_a_cut_path_is_not_blamed_where_the_others_cancel():
+    x = Value(1.0)
+    nothing = x - x
+    assert kinds((nothing - 1).relu() + nothing, x) == ["cancel"]

@@ -70,6 +70,8 @@ def _of_the_whole(
 ) -> list[Cause]:
     found = [*filter(None, [bottleneck(recording, edge) for edge in edges]), *cancellations(recording, edges)]
     kinds = {cause.kind for cause in found}
+    if "cancel" in kinds:  # so a gradient did arrive, whatever other paths are cut
+        found = [cause for cause in found if cause.kind in ("saturated", "cancel")]
     # A path that is cut cannot be why the gradient along the others is small.
     if not found or (size(recording.gradient(node)) and kinds.isdisjoint({"saturated", "cancel"})):
         found[:0] = shrinking(recording, path)

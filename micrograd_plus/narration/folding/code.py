@@ -106,7 +106,7 @@ class CodeFolder:
         for box in self._boxes:
             if box.role == "more":
                 partition.sources[box] = [source for source in partition.sources[box] if source not in read]
-        partition.notes += self._notes
+        partition.notes += self._notes + ["turn= picks another."] * any(box.runs for box in self._boxes)
         calls = [
             call
             for box in self._boxes
@@ -148,7 +148,7 @@ class CodeFolder:
         place = f"{noun} {shown.number or at + 1:,} of {runs[-1].number or len(runs):,}"
         what = span.title if span.kind == "loop" else shown.title
         if len(runs) > 1:
-            self._notes.append(f"Of `{printable(what, 60)}`, {place} is shown; turn= picks another.")
+            self._notes.append(f"Of `{printable(what, 60)}`, {place} is shown.")
             where = place
         start, stop = shown.first if at else span.first, runs[at + 1].first if runs[at + 1 :] else span.stop
         self._add_rest(span.first, start, runs[:at], f"earlier {noun}", what)

@@ -1,11 +1,13 @@
 """Boxes for what a watched program reads: a list of Values is one box, and so is a crowd of small lists."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import takewhile
 
 from ...engine.node import Node
 from ...watching.bundles import Bundle
+from ...watching.calls import serial_of
 from ...watching.tree import Span
 from ..recording import Recording
 from .view import Box
@@ -31,15 +33,16 @@ def source_boxes(recording: Recording, boxes: Sequence[Box], calls: Sequence[Spa
     families: dict[tuple[str, frozenset[Box]], list[str]] = {}
     for name, users in readers.items():
         readers_shown = frozenset(box for box in users if box.role != "more") or frozenset(users)
-        is_made_up = next(iter(parts[name])) not in names.home
-        families.setdefault(("" if is_made_up else names.stem(name), readers_shown), []).append(name)
+        first = next(iter(parts[name]))
+        stem = names.stem(name) if first in names.home else _maker(recording, first)
+        families.setdefault((stem, readers_shown), []).append(name)
 
     found = []
     for (stem, shown), family in families.items():
         is_one_object = all(box.span and box.span.kind == "call" and box.span.function for box in shown)
         if len(family) > (1 if is_one_object or "#" in family[0] else _MOST_APART):
             nodes = [node for name in family for node in parts[name]]
-            title = common_path(family) if stem else "with no name"
+            title = common_path(family) if nodes[0] in names.home else stem
             found.append(_box(title, nodes, Bundle.heap(nodes)))
         else:
             found += [_box(name, list(parts[name]), bundles[name]) for name in family]
@@ -48,6 +51,15 @@ def source_boxes(recording: Recording, boxes: Sequence[Box], calls: Sequence[Spa
             box.title = recording.name(box.nodes[0])
         _as_it_is_called_inside(box, recording, calls)
     return found
+
+
+def _maker(recording: Recording, node: Node) -> str:
+    """For a node with no name of its own, what the statement that made it assigns."""
+    index = bisect_left(recording.nodes, node.serial, key=serial_of)
+    statements = [
+        span for span in recording.tree.statements_at(index) if span.statement and span.statement.targets
+    ]
+    return f"from {statements[-1].title}" if statements else "with no name"
 
 
 def _box(title: str, nodes: list[Node], bundle: Bundle) -> Box:

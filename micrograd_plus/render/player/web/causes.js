@@ -20,6 +20,10 @@ function causesOf(player, node, edges) {
   let found = [];
   if (size * product(averaged.map(({ divisor }) => divisor)) < data.causes.tiny) {
     found = [...edges.flatMap((edge) => bottleneck(player, edge) ?? []), ...cancellations(player, edges)];
+    if (found.some(({ kind }) => kind === "cancel")) {
+      // So a gradient did arrive, whatever other paths are cut.
+      found = found.filter(({ kind }) => kind === "saturated" || kind === "cancel");
+    }
     // A path that is cut cannot be why the gradient along the others is small.
     const isExplained = size
       ? found.some(({ kind }) => kind === "saturated" || kind === "cancel")
