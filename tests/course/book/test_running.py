@@ -83,6 +83,22 @@ def test_stop_survives_endless_loops(reader):
     assert reader.runs(cell, "6 * 7").strip() == "42"
 
 
+def test_a_deep_graph_is_freed_whatever_its_engine(reader):
+    code = """import gc, weakref, micrograd_plus as mp
+class Own:
+    def __init__(self, edges): self.edges = edges
+total = sum(mp.Value(x) for x in range(20_000))
+last = Own([])
+first = weakref.ref(last)
+for _ in range(20_000): last = Own([(last, 1)])
+cycle = [last]
+cycle.append(cycle)
+del total, last, cycle
+gc.collect()
+first() is None"""
+    assert reader.runs(reader.opens("04_forks.html").locator(".cell").first, code).strip() == "True"
+
+
 def test_python_starts_afresh_after_it_breaks_down(reader):
     cell = reader.opens("04_forks.html").locator(".cell").first
     assert "start afresh" in reader.runs(cell, "import os\nos.abort()")

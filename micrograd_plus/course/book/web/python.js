@@ -52,7 +52,8 @@ const python = {
     return new Promise((resolve, reject) => {
       const crash = (text) => {
         this.discard();
-        reject(new Error(`It broke down, and will start afresh at the next run: ${text}`));
+        const question = /call stack|recursion/i.test(text) ? " Does a method call itself without end?" : "";
+        reject(new Error(`Python broke down (${text}), and will start afresh at the next run.${question}`));
       };
       this.worker.onerror = (event) => crash(event.message ?? "the browser would not run it");
       this.worker.onmessage = ({ data }) => {
