@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from ...engine import Node
 from ...engine.support.convert import as_number
 from ...errors import ArgumentError, DataTypeError, ShapeError
+from ...files import StrPath
 from ..modes import predicting
 from .data import as_numbers, as_pairs, columns_of
 from .snapshots import LoopRecorder, Recorder
@@ -55,6 +57,18 @@ class History:
             self.val_loss.append(held_out)
             self.val_entries.append(step)
 
+    def save(self, path: StrPath) -> Path:
+        """Write the run as a page (.html) or an animation (.gif)."""
+        from ...monitoring import save
+
+        return save(self, path)
+
+    def findings(self) -> list[Any]:
+        """What went wrong in a recorded run. Each has a `.kind`, `.title`, `.evidence` and `.cure`."""
+        from ...monitoring import Run, diagnose
+
+        return diagnose(Run(self))
+
     @property
     def best_epoch(self) -> int | None:
         """The index of the lowest validation loss."""
@@ -83,6 +97,13 @@ class History:
     def __repr__(self) -> str:
         count = len(self.loss)
         return f"<History of {count} {self.unit}{'s' * (count != 1)}{': ' * bool(count)}{self.latest()}>"
+
+    def _repr_html_(self) -> str | None:
+        if self.recorder is None or not self.recorder.snapshots():
+            return None
+        from ...monitoring import embed
+
+        return embed(self)
 
 
 def _examples(X: Any, y: Any) -> tuple[Any, Any] | None:

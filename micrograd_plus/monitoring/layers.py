@@ -1,0 +1,97 @@
+"""Finds a model's layers in the graph of one call, so that it need not be made of our classes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..engine import Node
+from ..engine.backward import depending_on
+from ..engine.support.convert import Array
+from ..nn.activations import ACTIVATIONS
+from ..rules import Kind, linear, pointwise
+
+_RESHAPES = {linear.transpose, linear.reshape, linear.cast}
+_BENDS = {*ACTIVATIONS, "gelu"} - {"linear", "softmax"}
+_SMOOTH = ("tanh", "sigmoid", "softplus")
+
+
+@dataclass(eq=False)
+class Layer:
+    """`weights`, `links` and `biases` are positions in a snapshot's flat arrays."""
+
+    kind: str  # its class, or the name of its weights
+    weights: Array  # in their own shape, without the biases
+    activation: str = ""  # empty if it has none that is known
+    outputs: list[Node] = field(default_factory=list)  # one Tensor, or a Value for each neuron
+    links: Array | None = None  # (units, inputs), if it reads just the layer before. -1 where there is none.
+    biases: Array | None = None
+    name: str = ""
+
+    def responses(self, inside: dict[Node, Array]) -> Array | None:
+        """What its units gave, with a column for each: a row is an example, or a place in one."""
+        if not self.outputs or not all(node in inside for node in self.outputs):
+            return None
+        if not hasattr(self.outputs[0], "shape"):
+            return np.stack([np.ravel(inside[node]) for node in self.outputs], 1)
+        array = inside[self.outputs[0]]
+        array = np.moveaxis(array, 1, -1) if array.ndim == 4 else array  # an image's units are its channels
+        return array.reshape(-1, array.shape[-1] if array.ndim > 1 else 1)
+
+
+class Graph:
+    def __init__(self, nodes: Sequence[Node], places: dict[Any, Any]) -> None:
+        self.nodes, self.places = nodes, places
+        self.learned = set(depending_on(places, nodes))
+        self.users: dict[Any, list[Node]] = defaultdict(list)
+        for node in nodes:
+            for source in dict.fromkeys(node.inputs):
+                self.users[source].append(node)
+
+    def chain(self, sums: Node) -> list[Node]:
+        """`sums`, and what is computed from it alone, number by number."""
+        found, members = [sums], {sums}
+        for node in found:
+            for user in self.users[node]:
+                operation: Any = user.operation
+                is_alone = all(source in members or source not in self.learned for source in user.inputs)
+                if (
+                    is_alone
+                    and user not in members
+                    and (operation.kind is Kind.POINTWISE or is_reshape(user))
+                ):
+                    found.append(user)
+                    members.add(user)
+        return sorted(found, key=lambda node: node.serial)
+
+    def bend(self, sums: Node) -> tuple[str, Node]:
+        """The activation that follows, and its result. One that is written out is known by its numbers."""
+        chain, straight = self.chain(sums), {sums}
+        for node in chain[1:]:
+            if straight.intersection(node.inputs):
+                if is_reshape(node):
+                    straight.add(node)
+                elif name := bend_name(node):
+                    is_whole = node is chain[-1] or name != "sigmoid"  # x · sigmoid(x) is no sigmoid
+                    if is_whole or len(self.users[sums]) == 1:
+                        return name, node
+        given = np.asarray(sums.result, float)
+        for node in reversed(chain[1:]):
+            for name in (*_SMOOTH, "relu") if given.min() < 0 < given.max() else _SMOOTH:
+                if np.shape(node.result) == given.shape:
+                    if np.allclose(node.result, ACTIVATIONS[name](given), rtol=1e-5, atol=1e-7):
+                        return name, node
+        return "", chain[-1]
+
+
+def is_reshape(node: Node) -> bool:
+    return node.operation in _RESHAPES
+
+
+def bend_name(node: Node) -> str:
+    if node.operation is pointwise.maximum:
+        return "relu" if any(np.size(x) == 1 and x == 0 for x in node.operands) else ""
+    name = node.operation.name.lower() if node.operation else ""
+    return name if name in _BENDS else ""
