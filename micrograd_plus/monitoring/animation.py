@@ -13,6 +13,7 @@ from ..render.pictures.fonts import shortened
 from ..render.pictures.shapes import Card, Cells, Line, Part, Pen, Point, Rect, Scene, Shape, Text
 from ..render.pictures.theme import LARGE, NORMAL, SMALL, weight_width
 from . import behaviour, network
+from .losses import Curve
 from .run import MOST_UNITS, Run
 
 Scale = Callable[[Any], Any]
@@ -22,6 +23,14 @@ _SECONDS, _PAUSE = 0.15, 2.5  # a frame, and the last
 _MOST_FRAMES = 40
 _SHADES = 5
 _LOG_SPAN = 100  # past this ratio of highest loss to lowest, a linear axis hides the end of the run
+
+
+class _Wash(Pen):
+    """Sets the opacity of its paint. That of a whole shape takes the rasteriser many times as long."""
+
+    @property
+    def svg(self) -> str:
+        return f'{Pen(*self[:-1]).svg} fill-opacity="{self.opacity:.2g}" stroke-opacity="{self.opacity:.2g}"'
 
 
 def as_animation(run: Run) -> bytes:
@@ -64,7 +73,10 @@ class Frames:
 
     def _losses(self, at: int, area: Rect) -> Iterator[Shape]:
         run = self.run
-        curves = [each.smoothed(_SIDE // 2) for each in (run.training, run.validation)]
+        batches = [(each.step, each.snapshot.loss) for each in run.moments if each.snapshot.loss is not None]
+        # A few epochs' means make a poor curve.
+        training = Curve(*np.array(batches).T) if len(batches) > 3 * len(run.training.steps) else run.training
+        curves = [each.smoothed(_SIDE // 2) for each in (training, run.validation)]
         values = np.concatenate([each.values for each in curves])
         values = values[np.abs(values) < 1e100]
         low, high = (values.min(), values.max()) if values.size else (0, 1)
@@ -87,7 +99,7 @@ class Frames:
         for label, colour in enumerate(behaviour.CLASS_COLOURS):
             levels = np.where(labels == label, 1 + shades * (_SHADES - 2) // behaviour.STRONGEST, 0)
             yield from _cells(area, levels, colour, 1 / 12)
-        x, y = yield from _axes(area, *data["bounds"], data["inputs"][0])
+        x, y = yield from _axes(area, data["bounds"][0], data["bounds"][1], data["inputs"][0])
         points = data["points"][: data["trained"]]
         for (across, up), label, is_wrong in zip(points, data["truth"], data["wrong"][at]):
             pen = Pen(behaviour.CLASS_COLOURS[label], "ink" if is_wrong else "paper", 2 if is_wrong else 1)
@@ -162,7 +174,7 @@ class Frames:
             ):
                 if not math.isnan(weight):
                     share = min(abs(weight) / column["scale"], 1)
-                    pen = Pen(
+                    pen = _Wash(
                         "",
                         "negative" if weight < 0 else "positive",
                         weight_width(share),
@@ -175,7 +187,8 @@ class Frames:
                 has_map = self.network["tiles"] == "maps" and column.get("tiles") is not None
                 yield Card("unit", tile, 0 if has_map else size / 2, Pen("paper", "line"))
                 if has_map:
-                    yield from _heat(tile, column["tiles"][at, unit, ::-1])
+                    every = 1 + (size < 30)
+                    yield from _heat(tile, column["tiles"][at, unit, ::-every, ::every])
                 if column.get("idle") is not None and column["idle"][at, unit]:
                     yield Text("idle", x, y, "✗", min(size, LARGE), "grad")
 
@@ -219,7 +232,7 @@ def _dot(centre: Point, radius: float, pen: Pen, is_round: bool = True) -> Shape
 def _cells(area: Rect, levels: Array, colour: str, each: float = 1 / _SHADES) -> Iterator[Shape]:
     for level in np.unique(levels[levels > 0]).tolist():
         places = [(row, column) for row, column in np.argwhere(levels == level).tolist()]
-        yield Cells("cells", area, levels.shape, places, Pen(colour, opacity=level * each))
+        yield Cells("cells", area, levels.shape, places, _Wash(colour, opacity=level * each))
 
 
 def _heat(area: Rect, shades: Array) -> Iterator[Shape]:

@@ -46,15 +46,17 @@ class _Examination:
         self.gradients, self.updates = run.series("gradient"), run.series("update")
         # Only the graph tells the order of the layers, and a frozen layer has no gradient to lose.
         learning = np.flatnonzero((self.gradients > 0).any(0))
-        self.chain = [at for at in learning if run.layers[at].outputs]
+        self.chain = [at for at in learning.tolist() if run.layers[at].outputs]
 
         taken = [(each.step, each.loss) for each in run.recorder.snapshots() if each.loss is not None]
         points = sorted([*taken, *zip(*run.training)]) or [(0, np.nan)]
         self.loss_steps, self.losses = np.array(points).T
         self.first = float(self.losses[0])
-        thirds = run.training.smoothed(6).values
-        self.final = float(thirds[-1]) if thirds.size else float(self.losses[-1])
-        self.has_stalled = len(thirds) == 6 and thirds[-1] > thirds[-3] - 0.1 * abs(thirds[-3])
+        # One example's loss may be next to 0 by luck, so the next few have a say in where the loss began.
+        self.usual = max(abs(self.first), min(np.abs(self.losses[1:4]).max(initial=0), 1))
+        sixths = run.training.smoothed(6).values
+        self.final = float(sixths[-1]) if sixths.size else float(self.losses[-1])
+        self.has_stalled = len(sixths) == 6 and sixths[-1] > sixths[-3] - 0.1 * abs(sixths[-3])
         error = self.errors[-1]
         self.error = error if error >= 0 else self.final / self.first if self.first > 0 else 0
 
@@ -71,8 +73,7 @@ class _Examination:
 
     def _blow_up(self) -> Finding | None:
         losses = self.losses
-        # One example's loss may be next to 0 by luck, so compare with the model's own early level too.
-        usual = max(abs(self.first), min(np.abs(losses[1:4]).max(initial=0), 1))
+        usual = self.usual
         is_over = ~(losses <= _BLOWN_UP * usual)
         is_no_better = not self.errors[-1] < self.errors[0] or not self.final <= _BLOWN_UP**4 * usual
         if not self.run.recorder.has_diverged and not (
@@ -85,7 +86,10 @@ class _Examination:
         evidence = evidence if largest > self.first else "A step made numbers too large to compute with"
         sizes = np.fmax.reduce(self.gradients, axis=1)
         if np.fmax.reduce(sizes) > 10 * sizes[0]:
-            evidence += f", and the gradients exploded with it, from {_short(sizes[0])} to {_short(np.fmax.reduce(sizes))}"
+            evidence += (
+                f", and the gradients exploded with it, from {_short(sizes[0])} to "
+                f"{_short(np.fmax.reduce(sizes))}"
+            )
         return Finding(
             "rate too large",
             "The run diverged: the learning rate is too large",
@@ -103,7 +107,10 @@ class _Examination:
         names = self._name(self.chain[0]), self._name(self.chain[-1])
         is_steady = len(self.chain) >= 5 and np.mean(np.diff(self.gradients[0, self.chain]) < 0) > 0.6
         if is_steady and first > _UNEVEN * last:
-            evidence = f"On its way back the gradient grows from {_short(last)} in {names[1]} to {_short(first)} in {names[0]}."
+            evidence = (
+                f"On its way back the gradient grows from {_short(last)} in {names[1]} to {_short(first)} in "
+                f"{names[0]}."
+            )
         elif spreads[-2] > _UNEVEN * max(spreads[0], 1):
             evidence = (
                 f"The activations grow from {_short(spreads[0])} in {names[0]} to {_short(spreads[-1])} in "
@@ -114,7 +121,8 @@ class _Examination:
         return Finding(
             "exploding gradients",
             "The gradients explode",
-            f"{evidence} That is so from the first step: each layer multiplies what it is given by more than 1.",
+            f"{evidence} That is so from the first step: each layer multiplies what it is given by more than "
+            "1.",
             "Start with smaller weights, about 1 / √(number of inputs), or use fewer layers or LayerNorm.",
             0,
         )
@@ -123,22 +131,26 @@ class _Examination:
         sizes = np.fmax.reduce(self.updates, axis=1)
         early = self.steps <= max(self.steps[-1] / 2, 3)
         peak = int(np.argmax(np.nan_to_num(self.losses)))
-        has_leapt = self.losses[peak] > 10 * self.losses[:1].max() and np.fmax.reduce(sizes[early]) > 0.5
+        # One example's loss is often ten times the usual, with nothing amiss.
+        has_leapt = self.losses[peak] > max(_BLOWN_UP * self.first, 100 * np.median(self.losses))
+        has_leapt &= np.fmax.reduce(sizes[early]) > 0.5
         late = self.errors[self.is_late] if self.errors[-1] >= 0 else np.array([self.error])
-        is_restless = _median(sizes[self.is_late]) > _LARGE_UPDATE and self.has_stalled
-        is_restless &= np.median(late) > min(0.9, 1.5 * np.fmin.reduce(self.errors))
+        has_slipped = self.has_stalled and min(np.median(late), 1) > 1.5 * np.fmin.reduce(self.errors)
+        is_worse = np.median(late) > _STUCK and self.final > 2 * self.usual
+        is_restless = _median(sizes[self.is_late]) > _LARGE_UPDATE and (has_slipped or is_worse)
         if has_leapt and self.error > _HOPELESS:
             step, size = int(self.loss_steps[peak]), np.fmax.reduce(sizes[early])
             evidence = (
-                f"The loss leapt from {_short(self.first)} to {_short(self.losses[peak])} at step {step:,}, and a "
-                f"single step moved a layer's weights by {size:,.0%} of their size."
+                f"The loss leapt from {_short(self.first)} to {_short(self.losses[peak])} at step {step:,}, "
+                f"and a single step moved a layer's weights by {size:,.0%} of their size."
             )
         elif is_restless:
             step, size = int(self.steps[-1]), _median(sizes[self.is_late])
             late_losses = self.losses[self.loss_steps >= step / 2]
             evidence = (
                 f"In the second half of the run the loss still jumps between {_short(late_losses.min())} and "
-                f"{_short(late_losses.max())}, and a typical step moves a layer's weights by {size:,.0%} of their size."
+                f"{_short(late_losses.max())}, and a typical step moves a layer's weights by {size:,.0%} of "
+                "their size."
             )
         else:
             return None
@@ -162,19 +174,25 @@ class _Examination:
             if (is_narrow and self.error > _STUCK) or shares[-1, at] >= 0.75:
                 since = int(self.steps[np.flatnonzero(shares[:, at] < shares[-1, at]).max(initial=-1) + 1])
                 evidence = (
-                    f"{dead:,} of the {counted(len(idle), 'ReLU')} in {name} {'gives' if dead == 1 else 'give'} 0 for "
-                    f"all {len(run.X):,} examples, {f'from step {since:,} on' if since else 'from the start'}."
+                    f"{dead:,} of the {counted(len(idle), 'ReLU')} in {name} "
+                    f"{'gives' if dead == 1 else 'give'} 0 for all {len(run.X):,} examples, "
+                    f"{f'from step {since:,} on' if since else 'from the start'}."
                 )
             elif last.silent[at] >= 0.5 and self.error > _STUCK:
                 since = last.step
-                evidence = f"For {last.silent[at]:.0%} of the examples, every ReLU in {name} gives 0, so they all get one answer."
+                evidence = (
+                    f"For {last.silent[at]:.0%} of the examples, every ReLU in {name} gives 0, so they all "
+                    "get one answer."
+                )
             else:
                 continue
             return Finding(
                 "dead relus",
                 "Dead ReLUs have stopped the learning",
-                f"{evidence} A ReLU that gives 0 passes no gradient back, so nothing can wake it. {self._result()}",
-                "Give the layer more neurons, use leaky_relu or tanh, lower the learning rate, or try another seed.",
+                f"{evidence} A ReLU that gives 0 passes no gradient back, so nothing can wake it. "
+                f"{self._result()}",
+                "Give the layer more neurons, use leaky_relu or tanh, lower the learning rate, or try "
+                "another seed.",
                 since,
             )
         return None
@@ -209,7 +227,8 @@ class _Examination:
         elif spreads[-2] * _UNEVEN < spreads[0] and (is_still or self.error > _HOPELESS):
             evidence = (
                 f"The activations shrink from {_short(spreads[0])} in {names[0]} to {_short(spreads[-2])} in "
-                f"{self._name(self.chain[-2])}, and the gradient of {names[0]} is only {_short(_median(first))}."
+                f"{self._name(self.chain[-2])}, and the gradient of {names[0]} is only "
+                f"{_short(_median(first))}."
             )
         else:
             return None
@@ -217,7 +236,8 @@ class _Examination:
             "vanishing gradients",
             "The gradients vanish",
             f"{evidence} {self._result()}",
-            "Use relu or tanh in place of sigmoid, start with weights of about 1 / √(number of inputs), or use fewer layers.",
+            "Use relu or tanh in place of sigmoid, start with weights of about 1 / √(number of inputs), or "
+            "use fewer layers.",
             0,
         )
 
@@ -228,8 +248,8 @@ class _Examination:
                 return Finding(
                     "identical neurons",
                     "The neurons are all alike",
-                    f"All {len(rows):,} neurons of {layer.name.lower()} have the same weights. So they get the same "
-                    f"gradients, and can never come to differ. {self._result()}",
+                    f"All {len(rows):,} neurons of {layer.name.lower()} have the same weights. So they get "
+                    f"the same gradients, and can never come to differ. {self._result()}",
                     "Start the weights at random numbers.",
                     0,
                 )
@@ -242,8 +262,8 @@ class _Examination:
         return Finding(
             "rate too small",
             "The weights hardly move",
-            f"No step that was kept moved a layer's weights by more than {_short(largest)} of their size, where "
-            f"about 0.001 is usual. {self._result()}",
+            f"No step that was kept moved a layer's weights by more than {_short(largest)} of their size, "
+            f"where about 0.001 is usual. {self._result()}",
             "Multiply the learning rate by 10 or 100."
             if largest
             else "Check that the loop updates the weights.",
@@ -269,8 +289,8 @@ class _Examination:
             "overfitting",
             "The model is overfitting",
             f"The validation loss was lowest at step {step:,}, at {_short(losses[lowest])}, and has risen to "
-            f"{_short(losses[-1])}, while the training loss went on down to {_short(run.history.loss[-1])}. The model is "
-            "learning its own examples by heart.",
+            f"{_short(losses[-1])}, while the training loss went on down to {_short(run.history.loss[-1])}. "
+            "The model is learning its own examples by heart.",
             "Stop early (patience= in fit), or add l2 or dropout, or use more examples or a smaller model.",
             step,
         )

@@ -69,18 +69,17 @@ class Graph:
     def bend(self, sums: Node) -> tuple[str, Node]:
         """The activation that follows, and its result. One that is written out is known by its numbers."""
         chain, straight = self.chain(sums), {sums}
-        for node in chain[1:]:
-            if straight.intersection(node.inputs):
-                if is_reshape(node):
-                    straight.add(node)
-                elif name := bend_name(node):
-                    is_whole = node is chain[-1] or name != "sigmoid"  # x · sigmoid(x) is no sigmoid
-                    if is_whole or len(self.users[sums]) == 1:
-                        return name, node
         given = np.asarray(sums.result, float)
-        for node in reversed(chain[1:]):
-            for name in (*_SMOOTH, "relu") if given.min() < 0 < given.max() else _SMOOTH:
-                if np.shape(node.result) == given.shape:
+        for at, node in enumerate(chain[1:], 1):
+            is_direct = not straight.isdisjoint(node.inputs)
+            if is_direct and is_reshape(node):
+                straight.add(node)
+            elif any(not set(chain[:at]).isdisjoint(later.inputs) for later in chain[at + 1 :]):
+                continue  # the numbers go round it too, as they do round the sigmoid in x · sigmoid(x)
+            elif is_direct and bend_name(node):
+                return bend_name(node), node
+            elif np.shape(node.result) == given.shape:
+                for name in (*_SMOOTH, "relu") if given.min() < 0 < given.max() else _SMOOTH:
                     if np.allclose(node.result, ACTIVATIONS[name](given), rtol=1e-5, atol=1e-7):
                         return name, node
         return "", chain[-1]

@@ -1,4 +1,4 @@
-"""The layers of a graph of Tensors. Each use of new weights begins one, and what is only added is its bias."""
+"""The layers of a graph of Tensors. Each use of new weights begins one. What is only added is a bias."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -87,8 +87,8 @@ def _groups(graph: Graph, modules: list[Any]) -> list[_Group]:
     return groups
 
 
-def _rows(array: Any, count: int) -> Array | None:
-    array = np.asarray(array, float)
+def _rows(numbers: Any, count: int) -> Array | None:
+    array: Array = np.asarray(numbers, float)
     if array.ndim == 2 and array.shape[0] != count == array.shape[1]:
         return array.T
     return array.reshape(count, -1) if count == 1 or array.shape[:1] == (count,) else None
@@ -101,9 +101,9 @@ def _link(layer: Layer, group: _Group, graph: Graph, inputs: Array | None, sums:
     bias = np.ravel(group.biases[0].current()) if group.biases else np.zeros(1)
     weights, places = np.atleast_2d(group.weights[0].current(), layer.weights)
     for matrix, links in (weights, places), (weights.T, places.T):
-        if matrix.shape == (sums.shape[1], inputs.shape[1]) and bias.size in (1, len(matrix)):
-            if np.allclose(inputs @ matrix.T + bias, sums, atol=1e-4 * np.abs(sums).max(), rtol=0):
-                layer.links = links
-                if group.biases:
-                    layer.biases = np.broadcast_to(np.ravel(graph.places[group.biases[0]]), len(matrix))
-                return
+        fits = matrix.shape == (sums.shape[1], inputs.shape[1]) and bias.size in (1, len(matrix))
+        if fits and np.allclose(inputs @ matrix.T + bias, sums, atol=1e-4 * np.abs(sums).max(), rtol=0):
+            layer.links = links
+            if group.biases:
+                layer.biases = np.broadcast_to(np.ravel(graph.places[group.biases[0]]), len(matrix))
+            return

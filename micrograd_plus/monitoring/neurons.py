@@ -70,5 +70,5 @@ def _weighted_sums(graph: Graph) -> dict[Node, list[Term]]:
                 terms = sums.pop(partial[0])
                 terms += [term for other in partial[1:] for term in sums.pop(other)]
                 sums[node] = terms
-                terms += [(bias, None, None) for bias in inputs if bias in places]
+                terms += [(bias, None, None) for bias in inputs if bias is not None and bias in places]
     return sums

@@ -1,5 +1,6 @@
 """The backward passes of a few steps, each as a page of the player."""
 
+import re
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -10,6 +11,7 @@ from ..errors import MicrogradError
 from ..narration.recording import Recording
 from ..nn.losses import LOSSES
 from ..nn.modes import training
+from ..nn.parts import named_parts
 from ..nn.training.snapshots import Snapshot, graph_bytes
 from ..render.player import page
 from ..watching.tracing import unwatched
@@ -32,7 +34,7 @@ def passes(run: Run, wished: Sequence[int], room: float) -> list[dict[str, Any]]
                 nodes += len(ordered(loss))
                 if nodes > _MOST_NODES or graph_bytes(loss) > _LARGEST_GRAPH:
                     break
-                document = page(Recording(loss, {loss: loss.label or "loss"}), "step=backward")
+                document = page(Recording(loss, _names(run) | {loss: loss.label or "loss"}), "step=backward")
             except MicrogradError:  # such as the step at which the numbers overflowed
                 continue
         room -= 4 / 3 * len(zlib.compress(document.encode(), 1))
@@ -42,6 +44,19 @@ def passes(run: Run, wished: Sequence[int], room: float) -> list[dict[str, Any]]
         if len(found) == _MOST:
             break
     return sorted(found, key=lambda each: each["step"])
+
+
+def _names(run: Run) -> dict[Node, str]:
+    """For a hand-written model's parameters, which a picture would otherwise take for inputs."""
+    replica = run.replica
+    for leaf in replica.vector.parameters:
+        leaf.is_parameter = True  # only while they are borrowed
+    named = {} if replica.runner else named_parts(replica.model)
+    return {
+        leaf: re.sub(r"(?:^|\.)(\d+)\b", r"[\1]", path)
+        for path, leaf in named.items()
+        if isinstance(leaf, Node) and leaf in replica.places and not leaf.label
+    }
 
 
 def _candidates(run: Run, wished: Sequence[int]) -> Iterator[tuple[int, str, Callable[[], Node]]]:
@@ -60,10 +75,10 @@ def _candidates(run: Run, wished: Sequence[int]) -> Iterator[tuple[int, str, Cal
             note = f"On the first {len(batch.X):,} of its {batch.size:,} examples." * (
                 len(batch.X) < batch.size
             )
-            yield step, note, partial(_taken_again, run, batches[step])
+            yield step, note, partial(taken_again, run, batches[step])
 
 
-def _taken_again(run: Run, snapshot: Snapshot) -> Node:
+def taken_again(run: Run, snapshot: Snapshot) -> Node:
     """A step of `fit`, with the batch, the weights and the dropout that it had."""
     replica, batch = run.replica, snapshot.batch
     assert replica.runner and batch

@@ -112,14 +112,15 @@ class ReplayProbe(ExampleProbe):
 
         def replay() -> None:
             for node in self.nodes:
-                if node.operation is None:
+                operation: Any = node.operation
+                if operation is None:
                     found[node] = columns.get(node.current(), node.current())
                     continue
                 operands = [
                     columns.get(number, number) if source is None else found[source]
                     for source, number in zip(node.inputs, node.operands)
                 ]
-                found[node] = node.operation.on_arrays(*operands)
+                found[node] = operation.on_arrays(*operands)
 
         def column(output: Any) -> Array:
             if isinstance(output, (list, tuple, np.ndarray)):

@@ -68,7 +68,8 @@ class Run:
             )
         self.notes: list[str] = []
         self.task = recorder.task or Task("numbers")
-        self.X, self.y = recorder.data or (None, None)
+        self.X: Any = recorder.data and recorder.data[0]  # the examples that are shown, or None
+        self.y: Any = recorder.data and recorder.data[1]
         self.axes: list[Array] = []  # of the grid, if the model has one or two inputs
         self.layers: list[Layer] = []
         self._probe: Probe | None = None

@@ -2,6 +2,7 @@
 
 from .classes import confusion_matrix, decision_boundary
 from .layers import activation, activations, weight_images
+from .statistics import layer_statistics
 from .style import COLORS, new_axes
 from .surface import loss_surface
 from .training import gradient_sizes, loss_curves
@@ -13,6 +14,7 @@ __all__ = [
     "confusion_matrix",
     "decision_boundary",
     "gradient_sizes",
+    "layer_statistics",
     "loss_curves",
     "loss_surface",
     "new_axes",

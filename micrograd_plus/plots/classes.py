@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import ArgumentError, DataTypeError, LimitError, ShapeError
+from ..nn import Module
 from ..nn.training.data import columns_of, in_order
 from .inputs import class_labels, numbers
 from .style import COLORS, INK, add_legend, as_label, new_axes, series_style
@@ -96,16 +98,28 @@ def _decisions(model: Any, points: NDArray[Any], y: NDArray[Any]) -> NDArray[Any
     classify = getattr(model, "classify", model)
     if not callable(classify):
         raise DataTypeError(f"The model must have a classify method or be a function, but is {model!r:.60}.")
+    if isinstance(model, Module):
+        classify = partial(_classify, model, y)
     decided = class_labels(classify(points), "The model's answer")
     if len(decided) != len(points):
         raise ShapeError(
             f"The model must give one class a row, but gave {len(decided)} for {len(points)} rows."
         )
-    # A model trained by a loop of the user's own was never told whether "no" is written 0 or −1.
+    # A function, or a model that fit has not trained, was never told whether "no" is written 0 or −1.
     for no in 0, -1:
         if set(y.tolist()) == {no, 1} and set(np.unique(decided).tolist()) <= {-1 - no, 1}:
             return np.where(decided == 1, 1, no)
     return decided
+
+
+def _classify(model: Module, y: NDArray[Any], points: NDArray[Any]) -> Any:
+    """Labels of −1 and 1 tell a model from a user's own loop where to cut its one output."""
+    is_signed = set(y.tolist()) == {-1, 1} and np.size(model.predict(points[:1])) == 1
+    try:
+        return model.classify(points, labels=(-1, 1) if is_signed else None)
+    except ArgumentError as error:
+        error.add_note("To plot it, pass a function: lambda X: model.classify(X, threshold=0.5).")
+        raise
 
 
 def _classes(true: NDArray[Any], predicted: NDArray[Any]) -> NDArray[Any]:

@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from ..errors import ShapeError
 from ..narration.text import printable
 
 if TYPE_CHECKING:
@@ -35,6 +37,14 @@ def new_axes(width: float = 6.4, height: float = 4.2, columns: int = 1) -> Any:
         ax.tick_params(color=FAINT)
         ax.set_axisbelow(True)
     return axes
+
+
+def panels_for(count: int, ax: Sequence[Axes] | None, width: float, height: float) -> NDArray[Any]:
+    """An array of the axes that were given, or of new ones side by side, each so many inches wide."""
+    panels = np.ravel(np.array(new_axes(width * count, height, count) if ax is None else ax, object))
+    if len(panels) != count:
+        raise ShapeError(f"This plot needs {count} axes, but ax holds {len(panels)}.")
+    return panels
 
 
 def series_style(index: int, size: float = 6.5, rim: str = "white") -> dict[str, Any]:

@@ -22,7 +22,10 @@ _LARGEST_SHOWN = 1e100  # a diverging run goes on to numbers that overflow matpl
 
 def loss_curves(history: Any, ax: Axes | None = None) -> Axes:
     """The loss by epoch, from a History or a list of losses. A dict or a list of those compares runs."""
-    runs = {name: _losses(run) for name, run in named(history).items()}
+    given = named(history)
+    runs = {name: _losses(run) for name, run in given.items()}
+    units = {getattr(run, "unit", "epoch") for run in given.values()}
+    unit = "step" if units == {"step"} else "epoch"
     ax = ax or new_axes()
     first = len({line.get_color() for line in ax.lines if line.get_marker() != "None"})
     for index, (name, (training, validation)) in enumerate(runs.items(), first):
@@ -39,33 +42,37 @@ def loss_curves(history: Any, ax: Axes | None = None) -> Axes:
         }
         prefix = f"{name}, " if name else ""
         _curve(ax, training, f"{prefix}training", style)
-        _curve(ax, validation, f"{prefix}validation", twin | hollow)
+        entries = np.array(getattr(given[name], "val_entries", None) or range(len(validation)))
+        _curve(ax, validation, f"{prefix}validation", twin | hollow, entries)
         if not name and not np.isnan(validation).all():
-            best = int(np.nanargmin(validation)) + 1
-            ax.axvline(best, color=FAINT, ls=":", label=f"lowest validation loss (epoch {best})")
+            best = int(entries[np.nanargmin(validation)]) + 1
+            ax.axvline(best, color=FAINT, ls=":", label=f"lowest validation loss ({unit} {best})")
 
     shown = np.concatenate([[], *(curve for run in runs.values() for curve in run if curve is not None)])
     shown = shown[~np.isnan(shown)]
     if shown.size and 0 < shown.min() < shown.max() / _LOG_SPAN:
         ax.set_yscale("log")
     ax.set_ylabel("loss")
-    count_along_x(ax, "epoch")
+    count_along_x(ax, unit)
     add_clear_legend(ax)
     return ax
 
 
+def drawable(values: NDArray[Any]) -> NDArray[Any]:
+    return np.where(np.abs(values) <= _LARGEST_SHOWN, values, np.nan)
+
+
 def _losses(run: Any) -> tuple[NDArray[Any], NDArray[Any] | None]:
-    def drawable(losses: Any) -> NDArray[Any]:
-        values = series(losses, "A run's losses")
-        return np.where(np.abs(values) <= _LARGEST_SHOWN, values, np.nan)
+    training, validation = getattr(run, "loss", run), getattr(run, "val_loss", ())
+    return (
+        drawable(series(training, "A run's losses")),
+        drawable(series(validation, "A run's losses")) if len(validation) else None,
+    )
 
-    validation = getattr(run, "val_loss", ())
-    return drawable(getattr(run, "loss", run)), drawable(validation) if len(validation) else None
 
-
-def _curve(ax: Axes, values: NDArray[Any], name: str, style: dict[str, Any]) -> None:
-    every = math.ceil(len(values) / 12)
-    ax.plot(np.arange(1, len(values) + 1), values, lw=2, markevery=every, label=name or None, **style)
+def _curve(ax: Axes, values: NDArray[Any], name: str, style: dict[str, Any], entries: Any = None) -> None:
+    across = 1 + (np.arange(len(values)) if entries is None else entries)
+    ax.plot(across, values, lw=2, markevery=math.ceil(len(values) / 12), label=name or None, **style)
 
 
 def gradient_sizes(model: Any, ax: Axes | None = None) -> Axes:

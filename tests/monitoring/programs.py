@@ -1,6 +1,7 @@
 """Models and loops as people write them, with none of our classes."""
 
 import random
+from itertools import pairwise
 
 import numpy as np
 
@@ -42,7 +43,7 @@ class Stack:
 
     def __init__(self, sizes, squash=mp.tanh, seed=0, gain=1.0):
         rng = np.random.default_rng(seed)
-        self.W = [Tensor(gain * rng.normal(size=(a, b)) / a**0.5) for a, b in zip(sizes, sizes[1:])]
+        self.W = [Tensor(gain * rng.normal(size=(a, b)) / a**0.5) for a, b in pairwise(sizes)]
         self.b = [Tensor(np.zeros((1, b))) for b in sizes[1:]]
         self.squash = squash
 

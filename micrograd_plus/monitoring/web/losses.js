@@ -7,8 +7,9 @@ function lossView(run) {
   const { steps, losses, training, validation, epochLosses, stepsAnEpoch, keptStep } = run.data;
   const section = byId("losses");
   const hasBatches = stepsAnEpoch > 1;
+  const hasFewEpochs = hasBatches && training[0].length < FEW_EPOCHS;
   const all = [losses, ...[training, validation].flatMap((bins) => [bins[1], bins[3]])].flatMap((each) => [...each]);
-  const means = extent([...training[1], ...validation[1], ...(hasBatches ? [] : losses)]);
+  const means = extent([...training[1], ...validation[1], ...(hasBatches && !hasFewEpochs ? [] : losses)]);
   const isLog = means.low > 0 && extent(all).high > LOG_SPAN * means.low;
   const up = isLog ? [means.low / 1.3, 1.3 * Math.min(extent(all).high, LARGEST_SHOWN / 2)] : [0, ...all.map((loss) => 1.04 * loss)];
   const { svg, plot, x, y, box } = framedChart(section.querySelector(".chart"), 210, {
@@ -24,7 +25,7 @@ function lossView(run) {
     const band = bandBetween(pixels, lows.map(y), highs.map(y));
     plot.append(makeSvg("g", { class: kind, style: colourStyle(colour) }, band, curveThrough(pixels, middle.map(y))));
   }
-  if (training[0].length < FEW_EPOCHS && hasBatches) {
+  if (hasFewEpochs) {
     plot.append(makeSvg("g", { style: colourStyle("faint") }, curveThrough(steps.map(x), losses.map(y))));
   }
   for (const [at, loss] of hasBatches || !training[0].length ? losses.entries() : []) {
