@@ -4,9 +4,12 @@
 # *What does one artificial neuron compute?*
 #
 # A program that reads handwriting or translates a sentence is made of thousands of copies of one small
-# calculation, called a **neuron**. Joined up, so that some feed others, they are a **network**. A neuron
-# needs little more than multiplying and adding. In this lesson you will build one, piece by piece, and its
-# job will be to taste a cake.
+# calculation, called a **neuron**. Joined up, so that some feed others, they are a **network**.
+#
+# The name is borrowed from the brain. A nerve cell, or neuron, receives signals from many others. Some of
+# them excite it and some calm it, and when the total is high enough it fires a signal of its own. Ours is
+# only a rough sketch of that, and needs little more than multiplying and adding. In this lesson you will
+# build one, piece by piece, and its job will be to taste a cake.
 
 # %% hidden
 import matplotlib.pyplot as plt
@@ -60,6 +63,8 @@ show(
 # $$z = w_1 x_1 + w_2 x_2$$
 #
 # This is a **weighted sum**, and by custom it is called $z$. Here $x_1$ is the sugar and $x_2$ is the salt.
+# Each input tells the neuron one fact about the cake, and such a fact is called a **feature**. So our cakes
+# have two features.
 
 
 # %%
@@ -72,6 +77,11 @@ predict(
     "A cake has 3 spoons of sugar and 1 spoon of salt. How many grams of sweetness is that?",
     sweetness(Value(3), Value(1)),
     why=r"The sugar gives $4 \cdot 3 = 12$ grams, and the salt takes 6 away.",
+    mistakes={
+        sweetness(3, -1): "That counts the salt as sweet. Its weight is negative, so it takes sweetness "
+        "away.",
+        sweetness(3, 0): "That is the sugar alone. The spoon of salt counts too.",
+    },
 )
 
 # %% [markdown]
@@ -90,7 +100,8 @@ table(["sugar", "salt", "sweetness $z$"], [(*cake, z) for cake, z in zip(cakes, 
 # three:
 #
 # - The chemist reports the sum just as it is, even below zero. This is called **linear**.
-# - The judge says only yes or no: 1 if the sum is zero or more, and 0 if it is below. This is the **step**.
+# - The judge says only yes or no: 1 if the sum is zero or more, and 0 if it is below. This is the **step**
+#   function, which many books call the **Heaviside** function.
 # - The child says how sweet the cake is, but finds all salty cakes equally bad: anything below zero
 #   becomes 0. This is the **ReLU**, short for "rectified linear unit".
 #
@@ -101,6 +112,10 @@ predict(
     "The cake with 3 spoons of sugar and 3 of salt has $z = -6$. What does the child, the ReLU, say?",
     sums[-1].relu(),
     why="A ReLU lets a positive sum through unchanged, and turns a negative one into 0.",
+    mistakes={
+        -6: "That is what the chemist says. The child never goes below zero.",
+        6: "A ReLU does not flip the sign of a negative sum. It replaces the sum by 0.",
+    },
 )
 
 # %%
@@ -193,6 +208,31 @@ w1.is_parameter = w2.is_parameter = b.is_parameter = True
 show(mp.draw(a, phase="forward"), "One neuron, from its inputs to its output. Check each box by hand.")
 
 # %% [markdown]
+# ## Your turn
+#
+# The next figure is the same neuron, but you can change it. Each input, each weight and the bias has a
+# slider. Watch the output $a$ as you try these three things. (You can ignore every `grad` until lesson 2.)
+#
+# - Drag `salt` up from 1, slowly. Find the place where the output stops falling, although $z$ goes on down.
+# - Leave the salt there, and switch the activation from `relu` to `linear`, and then to `step`. You have just
+#   asked the chemist and the judge about the same cake.
+# - Press **Reset**, and drag `sugar` down to 0. Now drag its weight, `w1`. Why does nothing happen?
+
+# %% hidden
+show(mp.explain(a), "The cake neuron, with sliders and a switch for its activation.", tab="sliders")
+predict(
+    "Keep 3 spoons of sugar and 1 of salt, with the weights as they were, and drag the bias down. At which "
+    "bias does the child's output first reach 0?",
+    -mix.data,
+    why="The weighted sum is 6, so a bias of $-6$ cancels it exactly. As for `w1`: a weight is multiplied "
+    "by its input, so with no sugar in the cake, the sugar's weight makes no difference.",
+    mistakes={
+        mix.data: "The size is right. But the bias is added to the sum, so it must be negative to cancel it.",
+        -z.data: "That is how far the bias has to move. It starts from $-1$.",
+    },
+)
+
+# %% [markdown]
 # The weights and the bias are the neuron's **parameters**. This neuron has three, and we chose them by hand.
 # A network has thousands or millions, and nobody could choose those. It has to *learn* them, by adjusting
 # each one a little, over and over.
@@ -248,12 +288,14 @@ check("1.3", neuron=neuron)
 # - **neuron**: A weighted sum of inputs, plus a bias, passed through an activation function.
 # - **network**: Neurons joined up, so that the outputs of some are the inputs of others.
 # - **input**: A number that is given to a neuron or a network, and changes from one example to the next.
+# - **feature**: One fact about an example, such as its spoons of sugar, given to a network as an input.
 # - **weight**: The number that an input is multiplied by. It says how much the input counts, and which way.
 # - **weighted sum**: Each input times its weight, all added up.
 # - **bias**: A number added to the weighted sum, whatever the inputs are.
 # - **activation function**: The function that turns a neuron's sum into its output.
 # - **linear**: As an activation, the one that leaves the sum as it is.
 # - **step**: The activation that gives 1 for a sum of zero or more, and 0 otherwise.
+# - **Heaviside**: The step function's name in many books, after the engineer Oliver Heaviside.
 # - **ReLU**: The activation that keeps a positive sum, and turns a negative one into 0.
 # - **output**: The number that a neuron or a network gives as its answer.
 # - **parameter**: A number that belongs to a network and can be learned, such as a weight or a bias.

@@ -36,6 +36,11 @@ predict(
     "We nudge $x$ from 2 to 2.1. By how much does $a$ grow?",
     triple(mp.Value(2.1)) - triple(mp.Value(2)),
     why="It goes from 6 to 6.3, which is three times as far as $x$ went.",
+    mistakes={
+        triple(2.1): "That is the new value of $a$. The question is how far it moved from 6.",
+        0.1: "That is how far $x$ moved. But $a$ is three times $x$, so it moves further.",
+        3: "That is how far $a$ would move if $x$ grew by a whole 1. It grew by only 0.1.",
+    },
 )
 
 # %% [markdown]
@@ -81,6 +86,26 @@ show(
 )
 
 # %% [markdown]
+# Now grow the rectangle yourself. In the next figure, drag the slider of `x`, and watch `area`. Take `x` from
+# 2 to 3, and then from 3 to 4: the area gains the same amount each time. The little plot under the sliders
+# draws the area against `x`, so you are sliding along the straight line above.
+
+# %% hidden
+width = mp.Value(2, label="x")
+rectangle = triple(width)
+rectangle.label = "area"
+show(mp.explain(rectangle), "A rectangle that is 3 high. Drag `x` to make it wider.", tab="sliders")
+predict(
+    "Start from $x = 2$, where the area is 6. How far must you drag $x$ to make the area grow by 1.5?",
+    1.5 / mp.grad(triple)(2.0),
+    why="The area moves three times as far as $x$ does, so $x$ has to move only a third of 1.5.",
+    mistakes={
+        triple(1.5): "That multiplies by the slope. Here you know the change in the area, so divide.",
+        2.5: "That is where $x$ ends up. How far is that from 2?",
+    },
+)
+
+# %% [markdown]
 # ## When the line is a curve
 #
 # Next take $y = x^2$, at $x = 3$. We can measure its slope in the same way. The recipe is called a **finite
@@ -103,8 +128,12 @@ for h in 1, 0.1, 0.01:
 predict(
     "This time the answer depends on the nudge. As $h$ shrinks, which number does it close in on?",
     mp.grad(square)(3.0),
-    why="Each measurement is 6 plus the nudge, so a smaller nudge leaves less and less beside the 6.",
+    why="Each measurement is 6 plus the nudge. As the nudge shrinks toward nothing, only the 6 is left.",
     tolerance=0.005,
+    mistakes={
+        square(3): "That is the value of $x^2$ at 3. The slope is how fast that value changes.",
+        0: "The change in $y$ does shrink to nothing. But so does the nudge that we divide it by.",
+    },
 )
 
 # %% [markdown]
@@ -154,8 +183,12 @@ show(
 #
 # $$\frac{\partial y}{\partial x} = 2x$$
 #
-# Read $\partial$ as "a tiny change in", and say "dee y by dee x". A curve has a different slope at each
-# point. At $x = -3$ it is $-6$, and the minus sign means that $y$ goes *down* when $x$ goes up.
+# Read $\partial$ as "a tiny change in", and say "dee y by dee x". In full, it is "the derivative of $y$
+# **with respect to** $x$". Those three words name the number that is being nudged, and you will meet them in
+# every book on the subject.
+#
+# A curve has a different slope at each point. At $x = -3$ it is $-6$, and the minus sign means that $y$ goes
+# *down* when $x$ goes up.
 #
 # A slope lets you predict. For a small nudge,
 #
@@ -169,16 +202,22 @@ print(f"real change:      {square(3.01) - square(3):.4f}")
 # ## More than one input
 #
 # A neuron with one input works out $z = w \cdot x + b$. That has three numbers to nudge, and so three slopes.
-# To get the slope of $z$ *for* $w$, nudge $w$ and hold the other two still.
+# To get the slope of $z$ with respect to $w$, nudge $w$ and hold the other two still.
 #
-# Such a slope is a **partial derivative**, and the sign $\partial$ is a curly d. All three slopes together
-# are the **gradient**.
+# A slope that is found while the other inputs are held still is a **partial derivative**. That is why it is
+# written with the curly $\partial$, where a function of one input often has a plain d. The list of all three
+# slopes is the **gradient**.
 
 # %% hidden
 predict(
-    r"Let $w = 4$, $x = 3$ and $b = -1$. What is $\frac{\partial z}{\partial w}$, the slope for the weight?",
+    r"Let $w = 4$, $x = 3$ and $b = -1$. What is $\frac{\partial z}{\partial w}$, the slope of $z$ with "
+    "respect to the weight?",
     mp.grad(lambda w: w * 3 - 1)(4.0),
-    why="With $x$ held at 3 this is $3w - 1$. So the slope for the weight is the *input*, not the weight.",
+    why="With $x$ held at 3, $z$ is $3w - 1$. So the slope with respect to the weight is the *input*.",
+    mistakes={
+        4: "That is the weight itself, which is the slope with respect to $x$. Try raising $w$ from 4 to 5.",
+        4 * 3 - 1: "That is the value of $z$. How much does it change when $w$ goes from 4 to 5?",
+    },
 )
 
 # %%
@@ -191,7 +230,7 @@ z_after = {
     "b": w * x + (b + h),
 }
 for name in z_after:
-    print(f"slope for {name}: {(z_after[name] - z) / h:.3f}")
+    print(f"slope with respect to {name}: {(z_after[name] - z) / h:.3f}")
 
 # %% [markdown]
 # ## How small should the nudge be?
@@ -206,6 +245,10 @@ predict(
     {0: "exactly 0", 6: "exactly 6"}.get(tiniest.data, "a hair above 6"),
     choices=["exactly 6", "a hair above 6", "exactly 0"],
     why="For the computer, $3 + 10^{-20}$ *is* 3. The nudge is lost, and so nothing changes.",
+    mistakes={
+        "exactly 6": "The measurements were closing in on 6. But a computer keeps only so many digits.",
+        "a hair above 6": "On paper it is, by $10^{-20}$. But a computer keeps only so many digits.",
+    },
 )
 
 # %% [markdown]
@@ -255,9 +298,10 @@ z.backward()
 print(w.grad, x.grad, b.grad)
 
 # %% hidden
+w.is_parameter = b.is_parameter = True
 show(
     mp.draw(z),
-    "Each box now holds two numbers: its value, and its `grad`, the slope of $z$ for that box. "
+    "Each box now holds two numbers: its value, and its `grad`, the slope of $z$ with respect to that box. "
     "The numbers on the arrows, the *local derivatives*, are for the next lesson.",
 )
 
@@ -314,6 +358,9 @@ check("2.3", centred_slope=centred_slope)
 # - **slope**: How far a result moves for each unit that an input moves.
 # - **finite difference**: A slope measured with a real nudge: the change in the result, divided by the nudge.
 # - **derivative**: The exact slope at one point, which finite differences close in on as the nudge shrinks.
-# - **partial derivative**: The derivative for one input, while the others are held still.
-# - **gradient**: The slopes of one result for all its inputs. Also used for any one of those slopes.
+# - **with respect to**: Names the number that is nudged. The slope of $y$ with respect to $x$ says how fast
+#   $y$ moves when $x$ does.
+# - **partial derivative**: The derivative with respect to one input, while the others are held still.
+# - **gradient**: The slopes of one result with respect to all its inputs. Also used for any one of those
+#   slopes.
 # - **rounding error**: What is lost because a computer keeps only so many digits of a number.

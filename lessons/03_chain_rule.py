@@ -47,9 +47,9 @@ predict(
 # %% [markdown]
 # Nudge $x$ by 0.01. The first step stretches that to three times its size, so $a$ moves by 0.03.
 #
-# Now comes the point. The second step cannot tell *why* its input moved. All it sees is a nudge of 0.03,
-# and it does what it does to any small nudge: it stretches it to six times its size. So $y$ moves by about
-# 0.18. Three times, and then six times that, is eighteen times.
+# Here is the important part. The second step cannot tell *why* its input moved. All it sees is a nudge of
+# 0.03, and it does what it does to any small nudge: it stretches it to six times its size. So $y$ moves by
+# about 0.18. Three times, and then six times that, is eighteen times.
 
 # %% hidden
 starts, ends = (Value(1), *two_steps(Value(1))), (Value(1.01), *two_steps(Value(1.01)))
@@ -93,17 +93,20 @@ show(
 # $$y = (w \cdot x + b - 9)^2$$
 #
 # How does the score depend on $w$? Don't attack the whole formula. Cut it into steps so small that the
-# slope of each is plain, and give every result a name.
+# slope of each is plain, and give every result a name. (The line `with mp.watch():` changes no number. It
+# notes which line of code made each Value, so that we can see the code beside the graph later.)
 
 # %%
 w, x, b = Value(3), Value(4), Value(2)
 
-p = w * x  # the product
-z = p + b  # the weighted sum
-m = z - 9  # the miss
-y = m**2  # the score
+with mp.watch():
+    p = w * x  # the product
+    z = p + b  # the weighted sum
+    m = z - 9  # the miss
+    y = m**2  # the score
 
 # %% hidden
+w.is_parameter = b.is_parameter = True
 show(
     mp.draw(y, phase="forward"),
     "The formula, cut into four steps. Each box needs only the boxes that feed it.",
@@ -125,12 +128,12 @@ show(
 # %% [markdown]
 # A few local derivatives will take you a long way. Here $u$ and $v$ stand for any two nodes.
 #
-# | step | for $u$ | for $v$ | because |
+# | step | with respect to $u$ | with respect to $v$ | because |
 # |---|---|---|---|
 # | $u + v$ | 1 | 1 | add $h$ to either, and the sum grows by $h$ |
 # | $u - v$ | 1 | $-1$ | taking more away leaves less |
 # | $u \cdot v$ | $v$ | $u$ | $3x$ had a slope of 3: the *other* factor |
-# | $u^2$ | $2u$ | | the square's two strips |
+# | $u^2$ | $2u$ | | a square gains two strips, as in lesson 2 |
 # | ReLU of $u$ | 1 if $u > 0$, else 0 | | a ramp above 0, and flat below |
 #
 # Some of these need the values of $u$ and $v$. That is why the forward pass comes first, and why each node
@@ -139,8 +142,8 @@ show(
 # %% [markdown]
 # ## Walk backward
 #
-# We want the gradient of every node: the slope of $y$ for that node. Start at the end, where it is easy.
-# Nudge $y$, and $y$ moves by just that much, so its own gradient is 1.
+# We want the gradient of every node, which is the slope of $y$ with respect to that node. Start at the end,
+# where it is easy. If you nudge $y$, then $y$ moves by just that much, so its own gradient is 1.
 #
 # Then step back along one edge, from $y$ to $m$. The local derivative of a square is $2m$, which is 10. So
 # the gradient of $m$ is $1 \times 10$. Step back again, to $z$. That edge has a local derivative of 1, so the
@@ -165,6 +168,12 @@ predict(
     "What is the gradient of $w$?",
     mp.grad(lambda w: (w * 4 + 2 - 9) ** 2)(3.0),
     why="The upstream gradient is 10. The local derivative is the other factor, $x = 4$. Multiply them.",
+    mistakes={
+        grad_p * w.data: "That multiplies by $w$ itself. In a product, the local derivative is the *other* "
+        "factor.",
+        x.data: "That is the local derivative alone. It still has to be multiplied by the upstream gradient.",
+        grad_p + x.data: "That adds the two. Along a chain, slopes multiply.",
+    },
 )
 
 # %%
@@ -190,9 +199,12 @@ show(
 )
 
 # %% [markdown]
-# Now watch both passes, a step at a time, as `mp.explain(y)` tells them. It writes `+=` where you might
-# expect `=`. Every gradient starts at 0, so here the two come to the same thing. The next lesson is about
-# when they don't.
+# Now go through both passes a step at a time, as `mp.explain(y)` tells them. Keep an eye on which line of our
+# code each step belongs to: the forward pass reads the four lines from the top down, and the backward pass
+# reads them from the bottom up.
+#
+# You will see `+=` where you might expect `=`. Every gradient starts at 0, so here the two come to the same
+# thing. The next lesson is about when they don't.
 
 # %% hidden
 show(mp.explain(y), "Four steps forward, then one step back for each edge.")
@@ -222,25 +234,30 @@ table(
 #
 # ## Your turn
 #
-# Here is a fresh graph, with a ReLU in it. Work out each value, and then each gradient.
-# The ReLU's local derivative is printed as `[s > 0]`, which stands for 1 if that is true, and 0 if it isn't.
+# Here is a fresh graph, with a ReLU in it. First work out each value. Then, for each edge on the way back,
+# you will be asked for its local derivative, and for the gradient that follows from it. The ReLU's local
+# derivative is printed as `[s > 0]`, which stands for 1 if that is true, and 0 if it isn't.
 
 # %%
-u, v = Value(4), Value(-2)
+u, v = Value(2), Value(3)
 
-s = u + v
+s = u * v
 r = s.relu()
-out = 5 * r
+gap = 10 - r
+out = gap**2
 
 # %% hidden
-quiz(mp.explain(out), "Going back, each answer is the upstream gradient times the local derivative.")
+quiz(mp.explain(out), "Going back, each gradient is the upstream gradient times the local derivative.")
 
 # %% hidden
 predict(
-    "Now change $v$ to $-7$, so that $s$ is $-3$. What is the gradient of $u$?",
-    mp.grad(lambda u: 5 * (u - 7).relu())(4.0),
-    why="The ReLU is on its flat floor, so its local derivative is 0. One zero in a chain makes the whole "
-    "product zero: a small nudge to $u$ no longer reaches the result.",
+    "Now change $v$ to $-3$, so that $s$ is $-6$. What is the gradient of $u$?",
+    mp.grad(lambda u: (10 - (u * -3).relu()) ** 2)(2.0),
+    why="The ReLU is now on its flat part, so its local derivative is 0. One zero in a chain makes the "
+    "whole product zero: a small nudge to $u$ no longer reaches the result.",
+    mistakes={
+        2 * 10 * -1 * -3: "That takes the ReLU's local derivative to be 1. It is 1 only when $s$ is above 0."
+    },
 )
 
 # %% [markdown]
@@ -292,7 +309,7 @@ check("3.2", neuron_gradients=neuron_gradients)
 # - **edge**: An arrow from a node to a step that uses it.
 # - **leaf**: A node that was given and not computed, such as an input or a parameter.
 # - **forward pass**: Working out every node's value, from the leaves to the result.
-# - **local derivative**: The slope of one step for one of its inputs. It belongs to an edge.
+# - **local derivative**: The slope of one step with respect to one of its inputs. It belongs to an edge.
 # - **upstream gradient**: The gradient of the node that the backward pass is stepping back from.
 # - **backward pass**: Working out every node's gradient, from the result back to the leaves.
 # - **backpropagation**: Finding gradients by a forward pass and then a backward pass.

@@ -40,6 +40,11 @@ predict(
     r"Nudge $x$, and think about what reaches $b$. What is $\frac{\partial b}{\partial x}$?",
     x.grad,
     why="You can check it with algebra: $b = 3x + x = 4x$.",
+    mistakes={
+        3: "That is the way through $a$ alone. The nudge also reaches $b$ along the straight edge.",
+        1: "That is the straight edge alone. The nudge also reaches $b$ by way of $a$.",
+        b.data: "That is the value of $b$. The question is how fast it changes.",
+    },
 )
 
 # %% [markdown]
@@ -96,6 +101,10 @@ predict(
     "This is the method of lesson 3, with `=` in the inner loop. What gradient does it give for $x$?",
     overwriting(fork)["x"],
     why="First $b$ gives $x$ a 1. Then $a$ writes its 3 over that, and one path is lost.",
+    mistakes={
+        x.grad: "That is the true gradient. But this code never adds: look at what `=` does the second time.",
+        1: "That is what $x$ is given first. The loop goes on to $a$, and assigns to $x$ again.",
+    },
 )
 
 # %% [markdown]
@@ -155,13 +164,14 @@ predict(
     hasty(deeper)["t"],
     why="On the first visit $x$ holds 3, and passes on $3 × 2 = 6$. On the second it holds 4, and passes on "
     "$4 × 2 = 8$. So the 3 is counted twice.",
+    mistakes={t.grad: "That is the true gradient. But `hasty` passes something on to $t$ at *both* visits."},
 )
 
 # %% [markdown]
 # ## The right way
 #
-# The trouble is that $x$ spoke before it had heard from everyone. A node must wait until its gradient is
-# complete, and then pass it on *once*.
+# The trouble is that $x$ passed its gradient on while part of it had yet to arrive. A node must wait until
+# its gradient is complete, and then pass it on *once*.
 #
 # So put the nodes in a list where each comes after all the nodes that it was made from. Such a list is a
 # **topological order**. Go through it backward, and by the time you reach a node, everything that uses it has
@@ -232,7 +242,8 @@ show(figure, "Paths multiply, but edges only add up.")
 # %% [markdown]
 # ## Your turn
 #
-# Both leaves are forks in this graph. When you are asked for a gradient, give the total so far.
+# Both leaves are forks in this graph, so each will get two contributions. When you are asked for a gradient,
+# give the total so far: what the node held already, plus what has just arrived.
 
 # %%
 u, v = Value(3), Value(2)
@@ -245,8 +256,9 @@ out = p * s
 quiz(mp.explain(out), "Multiply by the local derivative, and add that to what the node already holds.")
 
 # %% [markdown]
-# One thing to keep in mind for later. A leaf goes on adding even from one call of `backward()` to the next,
-# as if the second result were one more branch of a fork. In lesson 7 that will give us a chore to do.
+# There is one more thing to keep in mind. A leaf goes on adding even from one call of `backward()` to the
+# next, as if the second result were one more branch of a fork. You can see it below. When we come to train a
+# neuron, in lesson 7, we will have to set each gradient back to 0 before every pass.
 
 # %%
 k = Value(2)
@@ -292,7 +304,7 @@ check("4.2", graph=graph)
 # ### 4.3 Mend the hasty method
 #
 # A function that calls itself *can* get the right answer, if it follows each path separately. Return the
-# slope of `node` for `leaf`, as a sum over the edges that lead into `node`.
+# slope of `node` with respect to `leaf`, as a sum over the edges that lead into `node`.
 
 
 # %% exercise 4.3

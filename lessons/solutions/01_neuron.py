@@ -14,7 +14,10 @@ output = 7
 # %% check 1.1
 grams = sweetness(Value(5), Value(2))
 assert output != grams.data, "That is the weighted sum alone. The bias comes next."
-assert output == (grams - 1).relu().data, "Work out the sum first, and mind the sign of the salt's weight."
+assert output != grams.data + 1, "The bias is -1, so adding it takes 1 away."
+assert abs(output - (grams - 1).relu()) < 1e-9, (
+    "Work out the sum first, and mind the sign of the salt's weight."
+)
 
 # %% hint 1.2 [markdown]
 # The judge says yes when the sweetness plus the bias is zero or more. Which bias makes that sum exactly zero
@@ -28,7 +31,7 @@ bias = -10
 
 # %% check 1.2
 assert judge(Value(2.5), Value(0), bias) == 1, "Your judge fails a cake with exactly 10 grams."
-assert judge(Value(2.4999), Value(0), bias) == 0, "Your judge passes a cake with less than 10 grams."
+assert judge(Value(2.5 - 1e-9), Value(0), bias) == 0, "Your judge passes a cake with less than 10 grams."
 
 # %% hint 1.3 [markdown]
 # `zip(weights, inputs)` pairs each weight with its input. Add up the products with `sum`, and add the bias
@@ -45,6 +48,6 @@ def neuron(inputs, weights, bias):
 # The same two lines serve for 2 inputs or for 784, one for each pixel of a handwritten digit.
 
 # %% check 1.3
-for case in ([3, 1], [4, -6], -1), ([1, 3], [4, -6], 2), ([2], [5], 1), ([1, 2, 3], [3, -1, 2], 4):
+for case in ([3, 1], [4, -6], -1), ([1, 3], [4, -6], 2), ([2], [-1], 2.5), ([1, 2, 3], [0.3, -0.1, 2], 4):
     got, wanted = neuron(*case), mp.relu(np.dot(case[0], case[1]) + case[2])
-    assert got == wanted, f"neuron{case} should give {wanted:g}, and yours gives {got}."
+    assert abs(got - wanted) < 1e-9, f"neuron{case} should give {wanted:g}, and yours gives {got:g}."

@@ -29,6 +29,7 @@ slope = 12
 
 # %% check 2.2
 assert slope != Value(2) ** 3, "That is the value of the cube. How fast does it change?"
+assert slope != 3 * 2, "The slope of a cube is not 3x. Each of its three new slabs has a face of x times x."
 assert abs(slope - mp.grad(lambda x: x**3)(2.0)) < 0.1, "Try a smaller nudge, and remember to divide by it."
 
 # %% hint 2.3 [markdown]
@@ -49,6 +50,16 @@ def centred_slope(f, x, h):
 got = centred_slope(square, 3, 1)
 assert got != 2 * mp.grad(square)(3.0), "Your slope is twice too large. How far apart are the two points?"
 assert got != measured_slope(square, 3, 1), "That still looks only to the right of x."
-for f, at, nudge in (square, 3, 1), (triple, 2, 0.5), (square, -1.5, 0.25):
-    got, wanted = centred_slope(f, at, nudge), mp.grad(f)(at)
-    assert abs(got - wanted) < 1e-9, f"The slope of {f.__name__} at {at} is {wanted:g}, and you get {got:g}."
+assert got != measured_slope(square, 3, -1), "That looks only to the left of x."
+
+
+def cube(x):
+    return x**3
+
+
+for f, at, nudge in (square, 3, 1), (triple, 2, 0.5), (cube, -1.5, 0.25):
+    got = centred_slope(f, at, nudge)
+    wanted = (measured_slope(f, at, nudge) + measured_slope(f, at, -nudge)) / 2
+    assert abs(got - wanted) < 1e-9, (
+        f"For {f.__name__} at x = {at} with h = {nudge}, you should measure {wanted:g}, and you get {got:g}."
+    )

@@ -14,9 +14,12 @@ slope = -20
 
 # %% check 3.1
 wanted = mp.grad(lambda x: (7 - 2 * x) ** 2)(1.0)
-assert slope != -wanted, "The size is right. But when a grows, what does 7 - a do?"
-assert slope != wanted / 2, "That is the gradient of a. There is one more edge to go."
-assert slope == wanted, "Find each step's local derivative at this step's own input, and multiply all three."
+assert abs(slope + wanted) > 0.05, "The size is right. But when a grows, what does 7 - a do?"
+assert abs(slope - wanted / 2) > 0.05, "That is the gradient of a. There is one more edge to go."
+assert slope != 10 - 1 + 2, "That adds the three local derivatives. Along a chain, they multiply."
+assert abs(slope - wanted) < 0.05, (
+    "Find each step's local derivative at its own input, and multiply all three."
+)
 
 # %% hint 3.2 [markdown]
 # Each line is an upstream gradient times a local derivative from the table. For the ReLU, you can write
@@ -41,12 +44,16 @@ def neuron_gradients(w, x, b):
 # bias's gradient times the input: a weight matters only as much as the input that it multiplies.
 
 # %% check 3.2
-for case in (2, 3, 1), (-1.5, -2, 0.5), (1, -4, 2):
+# In the last two cases, it is the bias that decides whether the ReLU is on.
+for case in (2, 3, 1), (-1.5, -2, 0.5), (1, -4, 2), (0.5, -2, 1.25), (2, 1, -3):
     w, x, b = map(Value, case)
     z = w * x + b
     a = z.relu()
-    ((a - 5) ** 2).backward()
-    for name, node, got in zip("azwb", (a, z, w, b), neuron_gradients(*case)[1:], strict=True):
+    y = (a - 5) ** 2
+    y.backward()
+    score, *found = neuron_gradients(*case)
+    assert abs(score - y.data) < 1e-9, f"For w, x, b = {case}, y is {y:g}. Leave the forward pass as it was."
+    for name, node, got in zip("azwb", (a, z, w, b), found, strict=True):
         assert abs(got - node.grad) < 1e-9, (
-            f"For w, x, b = {case}, grad_{name} is {node.grad:g}, not {got:g}."
+            f"For w, x, b = {case}, z is {z:g}, and grad_{name} should be {node.grad + 0:g}. You get {got:g}."
         )

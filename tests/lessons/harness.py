@@ -79,6 +79,7 @@ class LessonChecks:
     """Subclass this in a lesson's test file, and give each exercise at least one plausible wrong answer."""
 
     wrong_answers: ClassVar[dict[str, list[str]]]
+    right_answers: ClassVar[dict[str, list[str]]] = {}  # written otherwise than the solutions are
 
     def test_has_the_parts_of_a_lesson(self, lesson):
         script = lesson.transcript.lesson
@@ -87,7 +88,7 @@ class LessonChecks:
         assert [picture.is_main for picture in lesson.blocks_of(Picture)].count(True) == 1
         assert lesson.answers
         keys = [task.exercise.key for task in lesson.blocks_of(Task)]
-        assert keys in ([f"{script.number}.{n}" for n in range(1, last + 1)] for last in (2, 3))
+        assert keys in ([f"{script.number}.{n}" for n in range(1, last + 1)] for last in (2, 3, 4))
         assert any(block.markdown.startswith("## Exercises") for block in lesson.blocks_of(Prose))
         lesson.says("**The idea.**")
 
@@ -110,6 +111,13 @@ class LessonChecks:
             verdict = task.exercise.attempt(task.exercise.solution, scope)
             exec(task.exercise.starter, scope)  # in a notebook, a skipped exercise leaves its blanks behind
             assert verdict.passed, f"{task.exercise.key}: {verdict.message}"
+
+    def test_other_right_answers_pass(self, lesson):
+        tasks = {task.exercise.key: task for task in lesson.blocks_of(Task)}
+        for key, answers in self.right_answers.items():
+            for code in answers:
+                verdict = tasks[key].exercise.attempt(code, tasks[key].namespace)
+                assert verdict.passed, f"{code}: {verdict.message}"
 
     def test_blanks_fail(self, lesson):
         for task in lesson.blocks_of(Task):

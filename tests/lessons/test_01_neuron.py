@@ -4,21 +4,31 @@ from micrograd_plus import Value
 from tests.lessons.harness import LessonChecks
 
 WRONG = {
-    "1.1": ["output = 8", "output = 31"],
-    "1.2": ["bias = 10", "bias = -9", "bias = -11"],
+    "1.1": ["output = 8", "output = 9", "output = 31"],
+    "1.2": ["bias = 10", "bias = -9.9999", "bias = -9", "bias = -11"],
     "1.3": [
         "def neuron(inputs, weights, bias): return mp.relu(sum(w * x for w, x in zip(weights, inputs)))",
         "def neuron(inputs, weights, bias): return sum(w * x for w, x in zip(weights, inputs)) + bias",
+        "def neuron(xs, ws, bias): return mp.relu(sum(w * x + bias for w, x in zip(ws, xs)))",
+        "def neuron(inputs, weights, bias): return mp.relu(mp.relu(np.dot(inputs, weights)) + bias)",
+    ],
+}
+RIGHT = {
+    "1.1": ["output = 7.0", "output = (sweetness(Value(5), 2) - 1).relu()"],
+    "1.2": ["bias = Value(-10)"],
+    "1.3": [
+        "def neuron(inputs, weights, bias): return max(np.dot(inputs, weights) + bias, 0)",
+        "def neuron(xs, ws, b): return sum((w * x for w, x in zip(ws, xs)), Value(b)).relu()",
     ],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
-    assert lesson.answers == [6, 0, "no"]
+    assert lesson.answers == [6, 0, "no", -6]
     lesson.says(r"$4 \cdot 3 = 12$")
     assert lesson.y.data == 12
 

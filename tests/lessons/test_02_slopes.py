@@ -11,16 +11,24 @@ WRONG = {
         "def centred_slope(f, x, h): return (f(x + h) - f(x - h)) / h",
         "def centred_slope(f, x, h): return (f(x + h) - f(x)) / h",
         "def centred_slope(f, x, h): return (f(x + h) - f(x - h)) / 2 * h",
+        "def centred_slope(f, x, h): return (f(x) - f(x - h)) / h",
+        "def centred_slope(f, x, h): return (f(x + h / 2) - f(x - h / 2)) / h",
+        "def centred_slope(f, x, h): return mp.grad(f)(x)",
     ],
+}
+RIGHT = {
+    "2.1": ["result = 40 - 8 * (5.1 - 5)"],
+    "2.2": ["slope = (2.01**3 - 8) / 0.01"],
+    "2.3": ["def centred_slope(f, x, h): return measured_slope(f, x - h, 2 * h)"],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
-    assert lesson.answers == [approx(0.3), 6, 3, "exactly 0"]
+    assert lesson.answers == [approx(0.3), 0.5, 6, 3, "exactly 0"]
 
 
 def test_tripling_has_one_slope(lesson):
@@ -51,7 +59,7 @@ def test_nudging_fails_at_both_ends(lesson):
 def test_backward_agrees_with_the_nudges(lesson):
     lesson.says("they are exact")
     assert (lesson.w.grad, lesson.x.grad, lesson.b.grad) == (3, 4, 1)
-    assert "slope for w: 3.000\nslope for x: 4.000\nslope for b: 1.000" in lesson.printed
+    assert all(f"with respect to {slope}.000" in lesson.printed for slope in ("w: 3", "x: 4", "b: 1"))
 
 
 def test_the_cube_of_the_second_exercise(lesson):

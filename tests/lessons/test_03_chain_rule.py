@@ -13,12 +13,23 @@ def neuron_gradients(w, x, b):
 """
 WRONG = {
     "3.1": ["slope = 20", "slope = -10", "slope = 11"],
-    "3.2": [NEURON.format("grad_a", "grad_z * x"), NEURON.format("grad_a * (z > 0)", "grad_z * w")],
+    "3.2": [
+        NEURON.format("grad_a", "grad_z * x"),
+        NEURON.format("grad_a * (z > 0)", "grad_z * w"),
+        NEURON.format("grad_a * (w * x > 0)", "grad_z * x"),
+        NEURON.format("grad_a * (z > 1)", "grad_z * x"),
+        NEURON.format("grad_a * (a >= 0)", "grad_z * x"),
+        NEURON.format("grad_a * (z > 0)", "grad_z * x").replace("return (a - 5) ** 2", "return a"),
+    ],
+}
+RIGHT = {
+    "3.1": ["slope = ((7 - 2.002) ** 2 - 25) / 0.001"],
+    "3.2": [NEURON.format(f"grad_a * {on}", "x * grad_z") for on in ("(a > 0)", "mp.step(z)")],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
@@ -75,3 +86,12 @@ def test_the_working_of_the_first_exercise(lesson):
     lesson.says("the square gives $2c = 10$, the subtraction gives $-1$ and the doubling gives 2")
     x = mp.Value(1)
     assert list(mp.explain((7 - 2 * x) ** 2).why(x).paths[0].slopes) == [10, -1, 2]
+
+
+def test_weights_are_drawn_as_parameters(lesson):
+    assert [node.is_parameter for node in (lesson.w, lesson.x, lesson.b)] == [True, False, True]
+
+
+def test_the_quiz_asks_for_a_different_local_derivative_each_time(lesson):
+    steps = [step for step in mp.explain(lesson.out).steps if step.phase == "backward"]
+    assert [step.local for step in steps] == [8, -1, 1, 3, 2]

@@ -7,16 +7,29 @@ WRONG = {
         'graph = {"x": [], "s": ("x", 10), "y": 9}',
         'graph = {"x": [], "s": [("x", 5)], "y": [("s", 1), ("x", -1)]}',
         'graph = {"x": [], "s": [("x", 5), ("x", 5)], "y": [("s", 1), ("x", 1)]}',
+        'graph = {"x": [], "s": [("x", 4), ("x", 6)], "y": [("s", 1), ("x", -1)]}',
+        'graph = {"x": [], "s": [("x", 4), ("x", 4)], "y": [("s", 1), ("x", 1)]}',
+        'graph = {"x": [], "s": [("x", 5), ("x", 5)], "y": [("s", 1), ("x", 1), ("x", -2)]}',
+        'graph = {"x": [], "y": [("s", 1), ("x", -1)], "s": [("x", 5), ("x", 5)]}',
     ],
     "4.3": [
         "def sum_over_paths(graph, node, leaf): return sum(local for _, local in graph[node])",
         "def sum_over_paths(graph, node, leaf): return 4",
+        "def sum_over_paths(graph, node, leaf): return backpropagate(graph)[leaf]",
+        "def sum_over_paths(g, n, leaf): return sum(d * sum_over_paths(g, s, leaf) for s, d in g[n]) or 1",
+    ],
+}
+RIGHT = {
+    "4.1": ["slope = 14.002"],
+    "4.2": ['graph = {"x": (), "s": [["x", 5.0]] * 2, "y": (("x", -1), ("s", 1))}'],
+    "4.3": [
+        "def sum_over_paths(g, n, x): return n == x or sum(d * sum_over_paths(g, s, x) for s, d in g[n])"
     ],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
