@@ -54,6 +54,10 @@ predict(
     "Let `p = Number(2) * Number(7)`. What local derivative is noted on its first edge, the one from the 2?",
     (Number(2) * Number(7)).edges[0][1],
     why="In a product, the local derivative for one factor is the other factor.",
+    mistakes={
+        2: "That is the factor itself. Nudge the 2, and the product moves 7 times as far.",
+        2 * 7: "That is the product, which goes into `data`. The edge holds a slope.",
+    },
 )
 
 # %% [markdown]
@@ -158,10 +162,52 @@ for _ in range(1000):
 print(f"largest difference: {worst:.12f}")
 
 # %% [markdown]
+# ## Let a program look for mistakes
+#
+# Our test can say *that* two engines disagree, but not *why*. The library has a tester that says why.
+# `check_engine` runs an engine on many small expressions, and compares its numbers with the true ones. If any
+# differ, it looks for the smallest expression that shows the mistake, and for the line that made it.
+
+# %%
+from micrograd_plus.checking import check_engine
+
+print(check_engine(Number, backward=backward).ok)
+
+# %% [markdown]
+# So our engine passes. Now let's break it on purpose. Here is the backward pass again, with one slip in it.
+# Try to spot the slip before you read on.
+
+
+# %%
+def slipshod(result):
+    result.grad = 1
+    for node in reversed(in_order(result)):
+        for source, local in node.edges:
+            source.grad += local
+
+
+report = check_engine(Number, backward=slipshod)
+
+# %% hidden
+factor = Number(2)
+slipshod(factor * Number(3) * Number(4))
+predict(
+    "We work out `a * 3 * 4` with Numbers, and call `slipshod` on the result. What does it leave in "
+    "`a.grad`?",
+    factor.grad,
+    why="The last line adds the local derivative, 3, and forgets to multiply it by the upstream gradient, 4.",
+    mistakes={
+        3 * 4: "That is the true gradient. Compare the last line of `slipshod` with that of `backward`."
+    },
+)
+show(report.draw(), "The tester finds the same slip by itself. The edge where it went wrong is lit.")
+
+# %% [markdown]
 # ## From methods to a table
 #
-# Every method of `Number` has the same shape. It computes a value, and it says how a gradient goes back to
-# each input. Only the arithmetic differs, so we can lift the arithmetic out into a table.
+# Look again at the methods of `Number`. Each one does the same two things: it computes a value, and it says
+# how a gradient goes back to each input. Only the arithmetic differs, so we can take the arithmetic out and
+# keep it in a table.
 #
 # Each row holds the function for the forward pass, and then one **rule** for each input. A rule is given the
 # upstream gradient `grad`, the operation's result `out`, and the inputs. It returns that edge's contribution.
@@ -210,13 +256,17 @@ predict(
     "That was $n^3 + n$ at $n = 2$. What is `n.grad`?",
     n.grad,
     why="The path through the cube gives $3 · 2^2 = 12$, and the straight path gives 1.",
+    mistakes={
+        3 * 2**2: "That is the path through the cube. But $n$ is used twice, so it is a fork.",
+        2**3 + 2: "That is the value of $n^3 + n$. The gradient is how fast it changes.",
+    },
 )
 
 # %% [markdown]
-# The real engine is built on just such a table: open `micrograd_plus/rules/pointwise.py` and you will know
-# the rows. The gain is that a rule is ordinary arithmetic, so it can be run on more than single numbers.
-# Run it on a whole list of numbers, and you have the fast networks of lesson 10. Run it on *names*, and out
-# come the formulas that `explain` prints.
+# The real engine is built on just such a table. If you open `micrograd_plus/rules/pointwise.py`, you will
+# recognise the rows. What do we gain by it? A rule is ordinary arithmetic, so it can be run on other things
+# than single numbers. When it is run on a whole list of numbers at once, we get the fast networks of lesson
+# 10. When it is run on *names*, such as $x$, out come the formulas that `explain` prints.
 #
 # ## Add an operation to the real engine
 #
@@ -253,6 +303,7 @@ predict(
     "Suppose that you test this rule only at $x = 1$, against a nudge. Will you catch the slip?",
     abs(mp.grad(bad_cube)(1.0) - mp.grad(cube)(1.0)) > 1e-6,
     why="At 1, both $3x$ and $3x^2$ are 3. They agree at 0 too. The easiest numbers make the worst tests.",
+    mistakes={"yes": "The rule is wrong, but work out what it gives at 1, and what the right rule gives."},
 )
 
 # %% hidden
@@ -278,7 +329,8 @@ print(mp.gradcheck(bad_cube, 1.7))
 # %% [markdown]
 # ## What the real engine adds
 #
-# `Number` has the whole idea. The rest of a real engine is care, for cases like these.
+# `Number` has the whole idea. Most of the code in a real engine is there to deal with awkward cases. Here are
+# three of them, tried on both engines.
 
 
 # %% hidden
@@ -325,8 +377,8 @@ table(["case", "`Number`", "`Value`"], outcomes)
 # The last row is the nasty one, since `Number` gives a wrong answer in silence. Its inner nodes still hold
 # the first pass's gradients, and pass them on again, much as `hasty` did.
 #
-# You can now find the slope of anything for anything. What you have not yet seen is a neuron that *learns*.
-# That is where we go next.
+# With an engine, you can find the gradient of any calculation that is built from its operations, however long
+# it is. What you have not yet seen is a neuron that *learns*. That is where we go next.
 #
 # > **The idea.** An engine is a table of local derivatives, a record of which operations ran, and one loop
 # > that walks the record backward.
@@ -336,7 +388,8 @@ table(["case", "`Number`", "`Value`"], outcomes)
 #
 # ### 5.1 Teach Number to divide
 #
-# The slope of $a / b$ for $b$ is $-a / b^2$. Work out its slope for $a$ yourself, and finish the function.
+# The slope of $a / b$ with respect to $b$ is $-a / b^2$. Work out its slope with respect to $a$ yourself, and
+# finish the function.
 
 
 # %% exercise 5.1
@@ -350,8 +403,9 @@ check("5.1", divide=divide)
 # %% [markdown]
 # ### 5.2 A rule that uses its result
 #
-# The square root undoes the square. If `out` is the root of `x`, then `x` is `out` squared, so `x` moves
-# `2 * out` times as fast as `out` does. Turn that round, and write the rule for the square root.
+# Write the rule for the square root. You can find its slope from that of the square, which it undoes. If
+# `out` is the root of `x`, then `x` is `out` squared, so `x` moves `2 * out` times as fast as `out` does. How
+# fast, then, does `out` move when `x` does?
 
 
 # %% exercise 5.2

@@ -19,7 +19,8 @@ begin()
 # ## Flour and eggs
 #
 # Can we bake today? Let $x_1$ be 1 if we have flour and 0 if we don't, and let $x_2$ say the same for eggs.
-# We need both, so the answer should be 1 only when $x_1$ AND $x_2$ are 1.
+# We need both, so the answer should be 1 only when $x_1$ AND $x_2$ are 1. A job like this, where the answer
+# is one of a few kinds, such as yes or no, is called **classification**.
 #
 # A **perceptron** is a neuron that answers 1 when its weighted sum reaches a number called the
 # **threshold**, and 0 otherwise. It is the judge of lesson 1 in other words: a threshold of 4 is a bias of
@@ -39,6 +40,9 @@ predict(
     "A threshold of 4 gives the right answer in all four cases. Does a threshold of 3?",
     [z >= 3 for z in sums] == AND,
     why="Flour alone makes a sum of 3. That reaches the threshold, so the perceptron bakes without eggs.",
+    mistakes={
+        "yes": "Look at the row with flour and no eggs. A sum that *equals* the threshold has reached it."
+    },
 )
 
 # %% [markdown]
@@ -64,6 +68,12 @@ for threshold in 2, 3, 3.1, 5, 5.1:
 #
 # Now start with both weights and the threshold at 0, and let the perceptron find its own. We show it one
 # **example** at a time: some inputs, together with the right answer for them, which is called the **target**.
+#
+# (Our four targets cost us nothing. In real work they are often the dearest part. To teach a network to read
+# X-rays, doctors must first look at thousands of them and write down each answer. That is called *labelling*
+# the data, and it can take far longer than the learning does.)
+#
+# After each example, the perceptron follows this rule:
 #
 # - If it is right, change nothing.
 # - If it said 0 and the target is 1, the sum was too low. Add each input to its weight, and lower the
@@ -147,6 +157,7 @@ predict(
     "AND took five rounds to learn. XOR has now had a thousand. Has any of them been free of mistakes?",
     0 in xor_mistakes,
     why="Each correction undoes another, and the weights go round in a circle for ever.",
+    mistakes={"yes": "More rounds would help if good weights existed. The next figure asks whether they do."},
 )
 figure, panels = plt.subplots(1, 3, figsize=(9, 4), sharey=True)
 for panel, title, bar in (panels[0], "AND", 4), (panels[1], "OR", 1):
@@ -184,7 +195,11 @@ predict(
     "Here $z = -1$, so the step gives 0. What is the gradient of $w$?",
     w.grad,
     why="Nudge $w$, and $z$ is still below zero, so the answer is still 0. Nothing moved.",
+    mistakes={
+        x.data: "That is the slope of $z$ with respect to $w$. The nudge still has to get through the step."
+    },
 )
+w.is_parameter = b.is_parameter = True
 show(mp.draw(a), "The step's local derivative is 0, and it wipes out every gradient behind it.")
 
 # %% [markdown]
@@ -207,9 +222,10 @@ table(
 )
 
 # %% [markdown]
-# Slope and height are equal for one number, about 2.718, which is called $e$. The curve $e^z$ is the
-# **exponential**, or `exp` in code: *its slope is its own value*. From it we build the **sigmoid**, written
-# with the Greek letter $\sigma$ ("sigma"):
+# The table divides each curve's slope by its height, and along each curve that ratio stays the same. For
+# $2^z$ it is below 1, and for $3^z$ it is above 1. In between lies one number for which slope and height are
+# equal. It is about 2.718, and is called $e$. The curve $e^z$ is the **exponential**, or `exp` in code: *its
+# slope is its own value*. From it we build the **sigmoid**, written with the Greek letter $\sigma$ ("sigma"):
 #
 # $$\sigma(z) = \frac{1}{1 + e^{-z}}$$
 #
@@ -221,6 +237,10 @@ predict(
     r"What is $\sigma(0)$?",
     Value(0).sigmoid(),
     why=r"Since $e^0$ is 1, this is $\frac{1}{1 + 1}$. Where the step jumps, the sigmoid is halfway up.",
+    mistakes={
+        1: "That is the step's answer, and it is also $e^0$. Put $e^0 = 1$ into the formula.",
+        0: "The sigmoid comes near 0 only when $z$ is far below zero.",
+    },
 )
 figure, smooth = plt.subplots(figsize=(6.4, 3.2))
 zs = np.linspace(-6, 6, 601)
@@ -242,8 +262,9 @@ show(figure, "The sigmoid is a smoothed step. It is steepest in the middle, and 
 # | $u = 1 + t$ | 1 | it is a sum |
 # | $a = 1/u$ | $-1/u^2$ | it is a division, as in exercise 5.1 |
 #
-# Multiply all four. The minus signs cancel, and leave $t/u^2$, which is $1/u$ times $t/u$. The first of those
-# is $a$. The second is $1 - a$, because the two add up to $(1 + t)/u$, which is 1. So
+# Multiply all four. The minus signs cancel, and leave $t/u^2$. We can write that as $1/u$ times $t/u$. The
+# first factor, $1/u$, is just the output $a$. What is the second? Add the two factors together, and you get
+# $(1 + t)/u$, which is 1. So the second must be $1 - a$, and
 #
 # $$\frac{\partial a}{\partial z} = a \cdot (1 - a)$$
 #
@@ -274,6 +295,25 @@ say(
 )
 
 # %% [markdown]
+# ## Your turn
+#
+# Here again is the neuron whose step passed nothing back, now with sliders. Keep your eye on the `grad` of
+# `w`.
+#
+# - Drag `w` up past 4. The output jumps from 0 to 1, and yet the gradient is 0 on both sides of the jump.
+# - Switch the activation from `step` to `sigmoid`, and drag `w` again. Now there is a gradient everywhere.
+
+# %% hidden
+show(mp.explain(a), "Switch the activation, and watch the gradients come to life.", tab="sliders")
+steepest = max(range(-10, 11), key=lambda at: mp.grad(lambda w: mp.sigmoid(w * x.data + b.data))(float(at)))
+predict(
+    "With the sigmoid, $x = 1$ and $b = -4$, at which value of $w$ is the gradient of $w$ largest?",
+    steepest,
+    why="That is where $z = 0$, the middle of the sigmoid. A neuron is most sensitive when it is undecided.",
+    mistakes={0: "The sigmoid is steepest where $z$ is 0. Which $w$ makes $w - 4$ equal to 0?"},
+)
+
+# %% [markdown]
 # ## The activations, side by side
 #
 # The sigmoid has a cousin, **tanh**, which is the same S shape stretched to run from $-1$ to 1. Both go
@@ -295,8 +335,13 @@ panels[-1].set_title("ReLU")
 show(figure, "Each activation, with its slope dashed. Only the ReLU keeps its slope as $z$ grows.")
 
 # %% [markdown]
-# One more activation chooses among several answers, with a neuron for each. **Softmax** takes the exponential
-# of each sum and divides by the total, which gives probabilities that add up to 1.
+# The ReLU is also the cheapest of the three that have a slope. A sigmoid or a tanh has to work out an
+# exponential and then divide. A ReLU only compares its sum with 0, and on the way back it either passes the
+# gradient on or doesn't. In a network with millions of neurons, that saving adds up.
+#
+# One more activation is for choosing among several answers, with a neuron for each. **Softmax** takes the
+# exponential of each neuron's sum, which makes them all positive. Then it divides each by their total, which
+# gives probabilities that add up to 1.
 
 # %%
 scores = [Value(2), Value(1), Value(0)]  # z for cake, bread, biscuit
@@ -306,8 +351,9 @@ print("probabilities:", [round(share.data, 2) for share in shares])
 print("cake's slopes:", [round(score.grad, 2) for score in scores])
 
 # %% [markdown]
-# For its own sum, cake's probability has the sigmoid's slope, $a(1 - a)$. For the other sums its slope is
-# negative, since what one answer gains the others must lose. We will come back to softmax in lesson 11.
+# The second line shows how the probability of cake depends on each of the three sums. With respect to cake's
+# own sum, its slope is $a(1 - a)$, just as for a sigmoid. With respect to the other two sums its slope is
+# negative: if bread becomes more likely, cake must become less so. We will come back to softmax in lesson 11.
 #
 # > **The idea.** A perceptron can learn to draw one straight line, but to learn more we need gradients, and
 # > so an activation that has a slope.
@@ -355,6 +401,7 @@ check("6.3", my_tanh=my_tanh)
 # %% glossary [markdown]
 # ## New words
 #
+# - **classification**: A job in which the answer is one of a few kinds, such as yes or no.
 # - **perceptron**: A neuron with a step activation, which learns by correcting each mistake that it makes.
 # - **threshold**: The sum that a perceptron must reach to say 1. It is the bias with its sign flipped.
 # - **example**: One set of inputs, together with the right answer for them.

@@ -23,7 +23,8 @@ begin()
 #
 # Our neuron must say how sweet a cake will be. It has a weight for sugar, a weight for salt, and a bias for
 # the plain dough. It knows nothing yet, so all three start at 1. *Mixing* is the weighted sum, and *baking*
-# is the activation, a ReLU.
+# is the activation, a ReLU. This time the answer is an amount, and not a yes or a no. Such a job is called
+# **regression**.
 #
 # *Tasting* is new. A real cake with 2 spoons of sugar and 1 of salt turned out to have 1 gram of sweetness.
 # That is the target. A number that says how wrong the neuron is on one example is a **loss**. We will use the
@@ -58,6 +59,7 @@ predict(
     "down" if w_sugar.grad > 0 else "up",
     choices=["up", "down"],
     why="A positive gradient means that the loss grows when the weight grows. So we go the other way.",
+    mistakes={"up": "The gradient points the way in which the loss *grows*, and we want it to shrink."},
 )
 
 # %% [markdown]
@@ -112,9 +114,19 @@ print([round(w, 2) for w in descend(valley, 1, rate=0.06, hops=6)])
 
 # %% [markdown]
 # The hops get shorter, although the learning rate stays the same. Near the bottom the ground is flatter, so
-# the gradient is smaller, and the ball slows down by itself.
+# the gradient is smaller, and the ball slows down by itself. When the hops die away like this and the ball
+# settles in one place, we say that descent has converged. That settling is **convergence**.
+#
+# Now move the ball yourself. In the next figure, drag `w` from one side of the valley to the other, and watch
+# its `grad` change sign at the bottom. Then press **Reset**, set the rate to 0.06, and press **Descent step**
+# six times. You should see the same hops as above.
 
 # %% hidden
+ball = Value(1, label="w")
+ball.is_parameter = True
+height = valley(ball)
+height.label = "loss"
+show(mp.explain(height), "The ball in its valley. Try other learning rates too.", tab="sliders")
 paths = {rate: descend(valley, 1, rate, hops=6) for rate in (0.005, 0.06, 0.27)}
 predict(
     "A rate of 0.06 got close in six hops. Let's hurry, with 0.27. What happens to the loss?",
@@ -122,6 +134,10 @@ predict(
     choices=["it falls faster", "it falls more slowly", "it rises"],
     why="The first hop is in the right direction, but so long that it lands higher up on the far side. The "
     "slope there is steeper, so the next hop is longer still.",
+    mistakes={
+        "it falls faster": "Only up to a point. Work out the first hop: at $w = 1$ the gradient is $-24$.",
+        "it falls more slowly": "That happens if a hop overshoots a little. This one overshoots by more.",
+    },
 )
 
 
@@ -153,6 +169,59 @@ show(
 # Too small a rate is safe, but slow. With too large a rate the loss grows without limit, and descent is said
 # to **diverge**. The best rate depends on the hill, so in practice you try a few, such as 1, 0.1 and 0.01,
 # and watch the loss.
+#
+# ## The steepest way
+#
+# With two parameters, the hill becomes a landscape, and there are many ways down. Why should going against
+# the gradient be a good one? Take the weights for sugar and salt, and the loss of our first cake.
+#
+# The two slopes together make the gradient, which has a sign of its own, $\nabla$ (say "nabla", or "grad").
+# So $\nabla \text{loss}$ is a pair of numbers, and we can draw it as an arrow on a map of the landscape.
+# Let's stand at (1, 1), take a small step in each of 360 directions, and see which climbs most.
+
+
+# %%
+import math
+
+
+def landscape(w_sugar, w_salt):
+    return (2 * w_sugar + 1 * w_salt + 1 - 1) ** 2
+
+
+def height_after_step(degrees):
+    angle = math.radians(degrees)
+    return landscape(1 + 0.01 * math.cos(angle), 1 + 0.01 * math.sin(angle))
+
+
+across, up = Value(1), Value(1)
+landscape(across, up).backward()
+pointing = math.degrees(math.atan2(up.grad, across.grad))
+
+print(f"the gradient ({across.grad:g}, {up.grad:g}) points at {pointing:.0f} degrees")
+print(f"the steepest step is at {max(range(360), key=height_after_step)} degrees")
+
+# %% hidden
+figure, axes = plt.subplots(figsize=(6, 4.4))
+grid = np.meshgrid(np.linspace(-0.2, 2.4, 100), np.linspace(0, 2, 100))
+axes.clabel(
+    axes.contour(*grid, landscape(*grid), [1, 4, 9, 16, 25], colors="0.6", linewidths=1), fmt="loss %g"
+)
+for scale, words, colour in (0.05, "∇loss:\nsteepest way up", "C1"), (-0.05, "descent", "C0"):
+    tip = 1 + scale * across.grad, 1 + scale * up.grad
+    axes.annotate("", tip, (1, 1), arrowprops={"arrowstyle": "-|>", "color": colour, "linewidth": 2.5})
+    blank = {"facecolor": "white", "edgecolor": "none", "pad": 1}
+    axes.text(tip[0], tip[1] + 4 * scale, words, color=colour, ha="center", va="center", bbox=blank)
+axes.plot(1, 1, "o", color="white", markeredgecolor="black", markersize=9)
+axes.set(xlabel="weight of sugar", ylabel="weight of salt", aspect=1)
+show(
+    figure,
+    "The landscape from above. Each grey line joins places of equal loss, like a contour on a map. The "
+    "gradient crosses them at a right angle.",
+)
+
+# %% [markdown]
+# The two agree, and they always do: *the gradient points the steepest way up*. So the opposite direction is
+# the steepest way down, and that is the way that descent goes.
 #
 # ## Many cakes
 #
@@ -196,7 +265,8 @@ table(
 )
 
 # %% [markdown]
-# The first cake wants that weight lower, but it is outvoted: the average is negative, so the weight goes up.
+# The first cake's gradient is positive, so that cake alone would lower the weight. But the other three
+# outweigh it. The average is negative, so the weight goes up.
 #
 # Running descent on the cost is called **training**, and this loop is all there is to it. The same four
 # stages train the largest networks.
@@ -227,6 +297,25 @@ say(
 )
 
 # %% [markdown]
+# ## Baking time
+#
+# A parameter does not have to be a weight or a bias. Any number that we are free to choose, and that has a
+# slope, can be learned in the same way. Take the time in the oven. Say that a cake's brownness goes from 0 to
+# 1 along a sigmoid as the minutes pass, and that we like it best at 0.7.
+
+
+# %%
+def brownness(minutes):
+    return mp.sigmoid((minutes - 30) / 5)
+
+
+times = descend(lambda minutes: (brownness(minutes) - 0.7) ** 2, 25, rate=100, hops=40)
+print(f"bake for {times[-1]:.1f} minutes: brownness {brownness(times[-1]):.2f}")
+
+# %% [markdown]
+# The same `descend` found it. Notice the learning rate of 100. One minute changes this loss very little, so
+# the gradients are tiny, and it takes a large rate to make hops of a useful size.
+#
 # ## Wash the bowl
 #
 # Why is stage 2 there? In lesson 4 you saw that a leaf goes on adding from one `backward()` to the next. So
@@ -285,6 +374,9 @@ predict(
     "One ball starts far to the right, at $w = 1.7$. Does it end in the deeper valley?",
     from_right[-1] < 0,
     why="It meets the shallow valley first. At the bottom of that one the gradient is 0, so it stops.",
+    mistakes={
+        "yes": "A real ball might roll on through. Ours gathers no speed: each hop uses only the slope."
+    },
 )
 figure, axes = plt.subplots(figsize=(7, 3.8))
 ws = np.linspace(-1.7, 1.75, 200)
@@ -353,10 +445,13 @@ check("7.3", train=train)
 # %% glossary [markdown]
 # ## New words
 #
+# - **regression**: A job in which the answer is an amount, such as grams of sweetness.
 # - **loss**: A number that says how wrong a network is on one example. Often used for the cost as well.
 # - **squared error**: The loss that is the output minus the target, squared.
 # - **learning rate**: The number that a gradient is multiplied by to give the size of an adjustment.
 # - **gradient descent**: Moving every parameter a little way against its gradient, over and over.
+# - **convergence**: The settling of descent in one place, as its adjustments become smaller and smaller.
+# - **nabla**: The sign $\nabla$. $\nabla C$ is the gradient of $C$, which points the steepest way up.
 # - **diverge**: To get further from the bottom at each adjustment, as when the learning rate is too large.
 # - **cost**: The average of the loss over the examples.
 # - **training**: Adjusting a network's parameters to make its cost small.

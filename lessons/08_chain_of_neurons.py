@@ -46,13 +46,14 @@ w2, b2 = Value(-2), Value(1.2)
 w3, b3 = Value(3), Value(1)
 a0, y = Value(2), 0.3
 
-z1 = w1 * a0 + b1
-a1 = z1.sigmoid()
-z2 = w2 * a1 + b2
-a2 = z2.sigmoid()
-z3 = w3 * a2 + b3
-a3 = z3.sigmoid()
-C = (a3 - y) ** 2
+with mp.watch():
+    z1 = w1 * a0 + b1
+    a1 = z1.sigmoid()
+    z2 = w2 * a1 + b2
+    a2 = z2.sigmoid()
+    z3 = w3 * a2 + b3
+    a3 = z3.sigmoid()
+    C = (a3 - y) ** 2
 
 # %% hidden
 neurons = {1: (a0, w1, b1, z1, a1), 2: (a1, w2, b2, z2, a2), 3: (a2, w3, b3, z3, a3)}
@@ -121,6 +122,10 @@ predict(
     r"Now the bias. Only the last of the three terms changes. What is $\partial C / \partial b^{(3)}$?",
     round(b3.grad, 3),
     why=r"The bias is added to $z$, so its local derivative is 1. That leaves $1.2 \cdot 0.09 \cdot 1$.",
+    mistakes={
+        w3.grad: "That is the weight's gradient. The bias is not multiplied by the input.",
+        1: "That is the last term alone. The first two terms still multiply it.",
+    },
     tolerance=0.003,
 )
 
@@ -149,6 +154,11 @@ predict(
     round(a2.grad, 2),
     why=r"The other factor is the weight, so it is $0.108 \cdot 3$. A weight carries the gradient back in "
     "the same proportion as it carried the signal forward.",
+    mistakes={
+        w3.grad: "That multiplies by $a^{(2)}$ itself, which gives the weight's gradient. Use the other "
+        "factor.",
+        w3.data: r"That is the local derivative alone. Multiply it by $\delta$.",
+    },
     tolerance=0.01,
 )
 
@@ -176,6 +186,10 @@ predict(
     r"is 0.8. What is $\partial C / \partial w^{(2)}$?",
     round(w2.grad, 3),
     why=r"First $\delta^{(2)} = 0.32 \cdot 0.4 \cdot 0.6$, which is nearly 0.08. Then multiply by the input.",
+    mistakes={
+        z2.grad: r"That is $\delta^{(2)}$, from move 1. Move 2 multiplies it by the input.",
+        a2.grad * a1.data: "That skips move 1. First go back through the sigmoid, whose slope is $a(1 - a)$.",
+    },
     tolerance=0.003,
 )
 
@@ -242,10 +256,38 @@ show(
 
 # %% [markdown]
 # Here is the same pass as the engine makes it, one edge at a time. It has a node $p$ for each product of a
-# weight and an input. See if you can spot the three moves.
+# weight and an input. See if you can spot the three moves, as it climbs back up our seven lines of code.
 
 # %% hidden
 show(mp.explain(C), "Eleven steps forward, and then the same pattern three times on the way back.")
+
+# %% [markdown]
+# ## When the pencil slips
+#
+# If your own numbers came out differently, where did they first go wrong? One slip spoils every gradient
+# after it, so it can be hard to tell. `mp.check_gradients` takes the cost and the gradients that you claim,
+# and names the first wrong one on the way back. Here is the work of someone who made one slip.
+
+# %%
+delta3 = 2 * (a[3] - y) * a[3] * (1 - a[3])
+message = delta3 * w[3]
+delta2 = message
+claims = {z3: delta3, a2: message, z2: delta2, w2: delta2 * a[1]}
+
+report = mp.check_gradients(C, claims)
+
+# %% hidden
+suspects = {z3: "`delta3`", a2: "`message`", z2: "`delta2`", w2: "the gradient of `w2`"}
+predict(
+    "Which of the four claims is the first wrong one?",
+    suspects[report.node],
+    choices=list(suspects.values()),
+    why="Move 1 is missing for neuron 2: the message was never multiplied by the sigmoid's slope.",
+    mistakes={suspects[w2]: "That number is wrong, but only because it was made from an earlier wrong one."},
+)
+
+# %%
+print(report.message)
 
 # %% [markdown]
 # ## Wider networks
@@ -261,9 +303,10 @@ show(mp.explain(C), "Eleven steps forward, and then the same pattern three times
 # Try it on the 1-1-2-1 network below, which has ReLUs. A ReLU is *on* when its sum is above zero, and its
 # slope is then 1. These are all on, so each neuron's $\delta$ is the same as the gradient of its output.
 #
-# Say that the last neuron has $\delta = 1$. It listens to the pair in layer 2 with weights of 2 and $-1$, so
-# they get deltas of 2 and $-1$. They both listen to the neuron in layer 1, with weights of 3 and 4. So that
-# neuron gets $2 \cdot 3 - 1 \cdot 4 = 2$.
+# Say that the last neuron has $\delta = 1$. Its weights for the two neurons in layer 2 are 2 and $-1$, so by
+# move 3 those neurons get deltas of 2 and $-1$. Both of them take their input from the neuron in layer 1,
+# with weights of 3 and 4. Each sends back its own $\delta$ times that weight, and the neuron in layer 1 adds
+# up the two messages: $2 \cdot 3 - 1 \cdot 4 = 2$.
 
 # %% hidden
 diamond = nn.MLP(1, [1, 2, 1], output="relu")
@@ -328,6 +371,11 @@ predict(
     min(guesses, key=lambda guess: abs(guesses[guess] - np.log10(sigmoids[-1] / sigmoids[0]))),
     choices=list(guesses),
     why="Nine sigmoids lie between them, and each one keeps less than a quarter of the gradient.",
+    mistakes={
+        "about ten times": "A single sigmoid divides it by 4 or more, and the next one divides it again.",
+        "about a thousand times": "Five sigmoids would do that, since $4^5$ is about 1,000. Here there are "
+        "nine.",
+    },
 )
 chains = {
     "ReLU, weights 1": relus,
@@ -342,8 +390,8 @@ axes.set(
 show(axes, "Read from right to left, as the gradient travels. Only one of the four chains delivers it whole.")
 
 # %% [markdown]
-# This is the **vanishing gradient**. The early neurons hear almost nothing, so they barely learn. A learning
-# rate large enough for them would be far too large for the late ones.
+# This is the **vanishing gradient**. Almost no gradient reaches the early neurons, so they barely learn. A
+# learning rate large enough for them would be far too large for the late ones.
 #
 # Could larger weights make up for the small slopes? Weights of 4 only make matters worse here, because they
 # push the sigmoids out to their flat ends. A neuron out there is **saturated**.
@@ -354,8 +402,8 @@ show(axes, "Read from right to left, as the gradient travels. Only one of the fo
 # called a **dead neuron**. In a chain, one of those blocks everything behind it.
 
 # %% [markdown]
-# With neurons side by side, the gradient has other ways round. They can also do something that no single
-# neuron could, and that is next.
+# When neurons stand side by side, the gradient can go round a dead one by another path. Side by side, they
+# can also do something that no single neuron could, and that is the next lesson.
 #
 # > **The idea.** Going backward, each neuron multiplies the gradient by its activation's slope to get
 # > $\delta$. Then $\delta$ is the gradient of its bias, $\delta$ times an input is that of the weight, and

@@ -47,6 +47,10 @@ predict(
     "A third neuron computes `count + w * both`. Which weight `w` makes that equal to XOR in all four rows?",
     next(w for w in range(-9, 10) if [count + w * both for count, both in helped] == XOR),
     why="The count is already right in three rows. In the last it is 2 too high, where `both` is on.",
+    mistakes={
+        -1: "In the last row that gives $2 - 1 = 1$, and XOR needs 0 there.",
+        2: "The size is right. But the last row is too high already, so `both` must take something away.",
+    },
 )
 
 # %% [markdown]
@@ -83,7 +87,8 @@ show(figure, "The ReLU's bend lifts one circle out of the row, and then a line c
 # A neuron in a layer is also called a **unit**, and the number of units is the layer's **width**. A layer
 # is **dense** if each of its units listens to every unit of the layer before. A stack of dense layers is a
 # multilayer perceptron, or **MLP**, although its neurons seldom use a step. We name one by its widths, so
-# ours is 2-2-1.
+# ours is 2-2-1. Its signals go only one way, from each layer to the next, and never loop back. Any network of
+# which that is true is called **feed-forward**.
 
 # %% [markdown]
 # The library has three sizes of building block. An `nn.Neuron` holds a list of weights `w` and a bias `b`,
@@ -131,6 +136,12 @@ predict(
     len(model.parameters()),
     why="Each of the 16 hidden units has 2 weights and a bias, which makes 48. The output unit has 16 "
     "weights and a bias, which makes 17 more.",
+    mistakes={
+        2 * 16 + 16: "That counts the weights. Each hidden unit has a bias too, and so has the output unit.",
+        2 + 16 + 1: "That counts the units. A unit has a weight for each unit of the layer before.",
+        len(model.parameters()) - 1: "Nearly. The output unit has a bias too.",
+        len(model.parameters()) + 2: "Nearly. The two inputs only hold numbers, so they have no biases.",
+    },
 )
 
 # %% [markdown]
@@ -216,6 +227,7 @@ predict(
     outcomes[(solved[2] >= 25) + (solved[2] == 50)],
     choices=outcomes,
     why="Good weights exist, but that does not mean that there is a downhill road to them.",
+    mistakes=dict.fromkeys(outcomes[1:], "Remember the ball in lesson 7, which stopped in the first valley."),
 )
 figure, panels = plt.subplots(1, 2, figsize=(9, 3.6), sharey=True)
 for panel, (width, count), runs in zip(panels, solved.items(), (narrow, wide)):
@@ -284,6 +296,7 @@ check("9.2", run_network=run_network)
 # - **width**: The number of units in a layer.
 # - **dense**: Of a layer: each unit has a weight for every unit of the layer before. Also "fully connected".
 # - **MLP**: Multilayer perceptron. A stack of dense layers, each feeding the next.
+# - **feed-forward**: Of a network: its signals go one way, from the inputs to the outputs, with no loops.
 # - **epoch**: One trip through all the examples in training.
 # - **class**: One of the possible answers, when a network's job is to sort examples into kinds.
 # - **decision boundary**: The border between the inputs that a network puts in one class and in another.

@@ -57,6 +57,11 @@ predict(
     "`weights @ cake` has two numbers, and the first is 8. The cake is (3, 1, 2). What is the second?",
     (weights @ cake)[1],
     why=r"It is the second row's dot product with the cake: $1 \cdot 3 + 2 \cdot 1 - 3 \cdot 2$.",
+    mistakes={
+        (weights @ cake + biases)[1]: "That adds the bias, which comes later. `@` only multiplies and adds "
+        "up.",
+        abs(weights[1]) @ cake: "Mind the sign of the last weight, which is $-3$.",
+    },
 )
 
 
@@ -143,6 +148,11 @@ predict(
     "sugar to the second neuron?",
     W.grad[1, 0],
     why=r"As ever, it is the neuron's $\delta$ times the weight's input: $-4 \cdot 3$.",
+    mistakes={
+        z.grad[1]: r"That is the neuron's $\delta$. A weight's gradient is $\delta$ times its input.",
+        W.grad[0, 0]: r"That uses the first neuron's $\delta$. The second row belongs to the second neuron.",
+        W.grad[0, 1]: "That is the first row and second column. Rows are neurons, and columns are inputs.",
+    },
 )
 
 # %% [markdown]
@@ -154,10 +164,10 @@ delta = z.grad
 print(np.outer(delta, cake))
 
 # %% [markdown]
-# And the message back? The sugar feeds both neurons, so it adds up a $\delta$ times a weight from each:
-# $2 \cdot 4 - 4 \cdot 1 = 4$. That is a dot product again, but with a *column* of $W$. Flip a matrix so
-# that its columns become rows, and you have its **transpose**, written $W^T$, or `W.T` in code. So move 3
-# is
+# What about move 3, the message back? The sugar feeds both neurons, so it is a fork. Each neuron sends it a
+# $\delta$ times a weight, and it adds up the two: $2 \cdot 4 - 4 \cdot 1 = 4$. That is a dot product again,
+# but this time with a *column* of $W$. Flip a matrix so that its columns become rows, and you have its
+# **transpose**, written $W^T$, or `W.T` in code. So move 3 is
 #
 # $$\frac{\partial C}{\partial x} = W^T \delta$$
 #
@@ -247,6 +257,10 @@ predict(
     "Add up all eight numbers of `Z`, and go backward from that total. What is the first bias's gradient?",
     shared.grad[0],
     why="Nudge that bias, and all four cakes' sums move with it. So the total moves four times as far.",
+    mistakes={
+        1: "That is what one cake sends back. The same bias is used for every cake.",
+        Z.size: "The first bias goes only into the first column, which has one number for each cake.",
+    },
 )
 
 # %% [markdown]
@@ -297,9 +311,11 @@ show(figure, "Without the ReLU the output is a straight line, and no straight li
 #
 # ## Counting parameters
 #
-# The library's layer of Tensors is `nn.Dense`, and `nn.Sequential` puts layers in a row. Here is the
-# network that will read handwriting in lesson 15. Its inputs are the 784 dots of a picture that is 28
-# by 28. It has two hidden layers of 16 units, and one output for each of the ten digits.
+# The library's layer of Tensors is `nn.Dense`, and `nn.Sequential` puts layers in a row. Those two names come
+# from Keras, a widely used library, so you will recognise them when you read other people's code.
+#
+# Here is the network that will read handwriting in lesson 15. Its inputs are the 784 dots of a picture that
+# is 28 by 28. It has two hidden layers of 16 units, and one output for each of the ten digits.
 
 
 # %%
@@ -364,7 +380,7 @@ check("10.2", count_parameters=count_parameters)
 # A layer computed `Z = X @ W.T + b`. You are given `D`, the gradient of `Z`, with a row of deltas for each
 # example. Return the other three gradients, using only NumPy. Each must have the shape of the thing that it
 # is the gradient of. `D.sum(axis=0)` gives the total of each column of `D`, and `D.sum(axis=1)` the total
-# of each row.
+# of each row. If an answer has the right shape and the wrong numbers, the check will try to name your slip.
 
 
 # %% exercise 10.3

@@ -19,11 +19,21 @@ def divide(a, b):
 # %% check 5.1
 for case in (3, 2), (-1.5, 0.7):
     numbers, values = [Number(n) for n in case], [Value(n) for n in case]
-    backward(divide(*numbers))
-    (values[0] / values[1]).backward()
+    quotient, true = divide(*numbers), values[0] / values[1]
+    assert isinstance(quotient, Number), "Return a Number, so that the result remembers how it was made."
+    assert abs(quotient.data - true.data) < 1e-9, (
+        f"At a, b = {case}, the quotient is {true:g}, and you get {quotient.data:g}."
+    )
+    assert all(isinstance(local, int | float) for _, local in quotient.edges), (
+        "Each edge is a source and then a plain number, made from a.data and b.data."
+    )
+    backward(quotient)
+    true.backward()
     for name, got, wanted in zip("ab", numbers, values):
-        message = f"At a, b = {case}, the slope for {name} is {wanted.grad:g}, and you get {got.grad:g}."
-        assert abs(got.grad - wanted.grad) < 1e-9, message
+        assert abs(got.grad - wanted.grad) < 1e-9, (
+            f"At a, b = {case}, the slope with respect to {name} is {wanted.grad:g}, and you get "
+            f"{got.grad:g}."
+        )
 
 # %% hint 5.2 [markdown]
 # If `x` moves 6 times as fast as `out`, then `out` moves a sixth as fast as `x`. That gives the local
@@ -66,13 +76,15 @@ def careful_backward(result):
 
 # %% solution 5.3 [markdown]
 # An inner node's gradient is working-out for one pass, so it must be wiped. A leaf's gradient is the
-# answer, and adding answers is useful: it lets many examples each have their say about one weight.
+# answer, and adding answers is useful: when many examples use one weight, its gradient is the sum of what
+# they all send back.
 
 # %% check 5.3
-number, value = Number(2), Value(2)
-results = formula(number, Number(3)), formula(value, Value(3))
+numbers, values = (Number(2), Number(3)), (Value(2), Value(3))
+results = formula(*numbers), formula(*values)
 for passes in 1, 2, 3:
     careful_backward(results[0])
     results[1].backward()
-    message = f"After pass {passes}, the leaf should hold {value.grad:g}, and it holds {number.grad:g}."
-    assert number.grad == value.grad, message
+    for name, number, value in zip("ab", numbers, values):
+        message = f"After pass {passes}, the leaf {name} should hold {value.grad:g}, not {number.grad:g}."
+        assert abs(number.grad - value.grad) < 1e-9, message

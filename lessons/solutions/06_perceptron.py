@@ -32,8 +32,8 @@ slope = 0.48
 # %% check 6.2
 bias = np.log(0.8 / 0.2)  # with a weight of 0, this makes the output 0.8
 wanted = mp.grad(lambda w: mp.sigmoid(w * 3 + bias))(0.0)
-assert abs(slope - wanted / 3) > 0.005, "That is the slope for z. There is one more step back to w."
-assert abs(slope - wanted) < 0.005, "Multiply the sigmoid's slope, a(1 - a), by the slope of z for w."
+assert abs(slope - wanted / 3) > 0.005, "That is the gradient of z. There is one more step back to w."
+assert abs(slope - wanted) < 0.005, "Multiply the sigmoid's slope, a(1 - a), by the weight's input."
 
 # %% hint 6.3 [markdown]
 # Double the sigmoid and take 1 away, and the range is right. What is the slope at 0 now? Multiplying $z$ by a
@@ -49,9 +49,17 @@ def my_tanh(z):
 # The sigmoid's slope at 0 is 0.25. Doubling the output and doubling the input each double it, which makes 1.
 
 # %% check 6.3
+assert isinstance(my_tanh(Value(0)), Value), (
+    "Return a Value. Taking .data cuts the result off from the graph."
+)
 low, high = (my_tanh(Value(far)).data for far in (-50, 50))
 assert abs(low + 1) + abs(high - 1) < 1e-3, f"Yours runs from {low:.2f} to {high:.2f}."
-steepness = mp.grad(my_tanh)(0.0)
-assert abs(steepness - 1) < 1e-9, f"The range is right, but the slope at 0 is {steepness:g}."
-for at in -1.3, 0.0, 0.4:
-    assert abs(my_tanh(Value(at)).data - mp.tanh(at)) < 1e-9, f"Yours differs from tanh at {at}."
+for at in 0.0, -1.3, 0.4:
+    z = Value(at)
+    result = my_tanh(z)
+    result.backward()
+    wanted = mp.grad(mp.tanh)(at)
+    assert abs(z.grad - wanted) < 1e-9, (
+        f"The range is right, but the slope at {at:g} is {z.grad:g}, not {wanted:g}."
+    )
+    assert abs(result.data - mp.tanh(at)) < 1e-9, f"Yours differs from tanh at {at}."

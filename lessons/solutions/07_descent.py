@@ -16,6 +16,8 @@ new_weight = 1.6
 move = descend(lambda w: (3 * w - 5) ** 2, 1, rate=0.05, hops=1)[-1] - 1
 assert abs(new_weight - (1 - move)) > 1e-6, "That goes uphill. Move against the gradient."
 assert abs(new_weight - (1 + move / 3)) > 1e-6, "The gradient of a weight has the input as a factor."
+assert abs(new_weight - move) > 1e-6, "That is how far the weight moves. It started at 1."
+assert abs(new_weight - (1 + move / 2)) > 1e-6, "The slope of a square is twice the miss."
 assert abs(new_weight - (1 + move)) < 1e-6, "Find the gradient first, and then scale it by the learning rate."
 
 # %% hint 7.2 [markdown]

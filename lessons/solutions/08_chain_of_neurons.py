@@ -47,7 +47,9 @@ def wide_cost(w, activation):
 wanted = mp.grad(wide_cost)(1.0, mp.relu)
 assert gradient != mp.grad(wide_cost)(1.0, lambda z: z), "One of the three ReLUs is off."
 assert gradient != wanted / 2, "Nearly. Did you double the miss, and multiply by the input at the end?"
-assert gradient == wanted, "Add up the messages from all three neurons. One that is off sends back 0."
+assert abs(gradient - wanted) < 0.05, (
+    "Add up the messages from all three neurons. One that is off sends back 0."
+)
 
 # %% hint 8.3 [markdown]
 # The three blanks are the three moves. The slope uses the neuron's output, and the weight's gradient uses its
@@ -84,6 +86,7 @@ for numbers, biases in (
         signal = mp.tanh(weight * signal + bias)
     ((signal - 0.25) ** 2).backward()
     found = weight_gradients(numbers, biases, 1.5, 0.25)
+    assert len(found) == len(numbers), "Return one gradient for each weight."
     for i, weight in reversed(list(enumerate(weights))):
         assert abs(found[i] - weight.grad) < 1e-9, (
             f"In a chain of {len(numbers)}, grads[{i}] should be {weight.grad:.4f}, not {found[i]:.4f}."

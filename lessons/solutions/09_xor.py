@@ -18,12 +18,14 @@ gradient = 1
 weight = Value(1)
 result = mp.relu(1 + 0.5) - 2 * mp.relu(1 + weight * 0.5 - 1)
 ((result - 1) ** 2).backward()
-assert answer == result.data, "Work out count and both first. The second has a bias of -1."
+assert abs(answer - result.data) < 1e-9, "Work out count and both first. The second has a bias of -1."
 assert gradient != -weight.grad, (
     "The output is right. For the gradient, count the minus signs: there are two."
 )
 assert gradient != weight.grad / 0.5, "That is the unit's delta. A weight's gradient needs its input too."
-assert gradient == weight.grad, "The output is right. Now make the three moves of lesson 8, from the end."
+assert abs(gradient - weight.grad) < 0.005, (
+    "The output is right. Now make the three moves of lesson 8, from the end."
+)
 
 # %% hint 9.2 [markdown]
 # A layer returns a list, with the neuron of exercise 1.3 worked out once for each `(weights, bias)`. In the
@@ -51,11 +53,15 @@ def run_network(network, inputs):
 
 # %% check 9.2
 network = [[([1, 1], 0), ([1, 1], -1)], [([1, -2], 0)]]
-for case in CASES:
-    got, wanted = run_network(network[:1], list(case)), list(lookouts(*case))
-    assert got == wanted, f"For {case}, the layer of lookouts should give {wanted}, and yours gives {got}."
-for case, target in zip(CASES, XOR):
-    got = run_network(network, list(case))
-    assert got == [target], f"For {case}, the XOR network should give [{target}], and yours gives {got}."
-got = run_network([[([2, -1, 3], 1)], [([2], 1), ([-1], 0)]], [1, 4, 2])
-assert got == [11, 0], f"A 3-1-2 network should give [11, 0], and yours gives {got}."
+tries = [("the layer of lookouts", network[:1], case, lookouts(*case)) for case in CASES]
+tries += [("the XOR network", network, case, [target]) for case, target in zip(CASES, XOR)]
+tries += [
+    ("a 3-1-2 network", [[([2, -1, 3], 1)], [([2], 1), ([-1], 0)]], (1, 4, 2), [11, 0]),
+    ("a 1-1-1-1 network", [[([-1], 0.1)], [([3], 0.2)], [([0.5], 0.2)]], (2,), [0.3]),
+]
+for name, layers, case, wanted in tries:
+    got = run_network(layers, list(case))
+    assert hasattr(got, "__len__"), "Return a list, with an output for each neuron of the last layer."
+    assert len(got) == len(wanted) and all(abs(a - b) < 1e-9 for a, b in zip(got, wanted)), (
+        f"For {list(case)}, {name} should give {list(wanted)}, and yours gives {got}."
+    )

@@ -13,9 +13,13 @@ message = [6, -2, -5]
 
 # %% check 10.1
 wanted = mp.grad(lambda x: (weights @ x) @ np.array([1, 2]))(np.ones(3))
-assert np.shape(message) == (3,), "There are three inputs, so give a list of three numbers."
+assert np.shape(message) == (3,), (
+    "There are three inputs, so give a list of three numbers, such as [1, 2, 3]."
+)
 for name, got, right in zip(["sugar", "salt", "lemon"], message, wanted):
-    assert got == right, f"Look at the {name} again: multiply each of its weights by that neuron's delta."
+    assert abs(got - right) < 1e-9, (
+        f"Look at the {name} again: multiply each of its weights by that neuron's delta."
+    )
 
 # %% hint 10.2 [markdown]
 # Layer `L` has `widths[L]` units and `widths[L - 1]` inputs. Every unit has a weight for each input, and one
@@ -33,7 +37,7 @@ def count_parameters(widths):
 # as many parameters.
 
 # %% check 10.2
-for widths in [3, 2], [2, 16, 1], [784, 16, 16, 10]:
+for widths in [3, 2], [2, 16, 1], [2, 3, 4, 5, 6], [784, 16, 16, 10]:
     got, counted = count_parameters(widths), network(*widths).summary()
     assert got != counted.weights, "That counts the weights. Each unit has a bias too."
     assert got == counted.parameters, f"{widths} has {counted.parameters} parameters, and you count {got}."
@@ -61,9 +65,11 @@ rng = np.random.default_rng(0)
 for examples, inputs, units in (4, 3, 2), (3, 3, 3):
     X, W, b = (Tensor(rng.normal(size=shape)) for shape in [(examples, inputs), (units, inputs), (units,)])
     D = rng.normal(size=(examples, units))
-    (X @ W.T + b).backward(D)
+    loss = ((X @ W.T + b) * D).sum()  # so that D is the gradient of Z
     for name, tensor, got in zip("XWb", (X, W, b), layer_backward(X.data, W.data, D), strict=True):
         assert np.shape(got) == tensor.shape, (
             f"grad_{name} should have shape {tensor.shape}, not {np.shape(got)}."
         )
-        assert np.allclose(got, tensor.grad), f"grad_{name} has the right shape, but the wrong numbers."
+        tensor.label = name
+        report = mp.check_gradients(loss, {tensor: got})
+        assert report.ok, report.message

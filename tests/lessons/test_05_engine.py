@@ -8,6 +8,10 @@ WRONG = {
     "5.1": [
         "def divide(a, b): return Number(a.data / b.data, [(a, b.data), (b, -a.data / b.data**2)])",
         "def divide(a, b): return Number(a.data / b.data, [(a, 1 / b.data), (b, a.data / b.data**2)])",
+        "def divide(a, b): return Number(a.data * b.data, [(a, 1 / b.data), (b, -a.data / b.data**2)])",
+        "def divide(a, b): return Number(a.data // b.data, [(a, 1 / b.data), (b, -a.data / b.data**2)])",
+        "def divide(a, b): return Number(a.data / b.data, [(1 / b.data, a), (-a.data / b.data**2, b)])",
+        "def divide(a, b): return a.data / b.data",
     ],
     "5.2": [
         "root_rule = lambda grad, out, x: 1 / (2 * out)",
@@ -18,14 +22,25 @@ WRONG = {
         "def careful_backward(result):\n for node in in_order(result): node.grad = 0\n backward(result)",
     ],
 }
+RIGHT = {
+    "5.1": ["def divide(a, b): return a * Number(1 / b.data, [(b, -(b.data**-2))])"],
+    "5.2": ["root_rule = lambda grad, out, x: 0.5 * grad / np.sqrt(x)"],
+    "5.3": ["def careful_backward(y):\n for n in in_order(y): n.grad *= not n.edges\n backward(y)"],
+}
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
-    assert lesson.answers == [7, 13, "no"]
+    assert lesson.answers == [7, 3, 13, "no"]
+
+
+def test_the_tester_passes_the_engine_and_names_the_slip(lesson):
+    lesson.says("The tester finds the same slip by itself")
+    assert "True" in lesson.printed.splitlines()
+    assert {mistake.kind for mistake in lesson.report.mistakes} == {"upstream"}
 
 
 def test_the_engine_is_about_forty_lines(lesson):

@@ -11,12 +11,23 @@ from tests.lessons.harness import LessonChecks
 WRONG = {
     "6.1": ["w_flour, w_eggs, bar = 3, 2, 3", "w_flour, w_eggs, bar = 1, -1, 0"],
     "6.2": ["slope = 0.16", "slope = 2.4"],
-    "6.3": ["def my_tanh(z): return 2 * mp.sigmoid(z) - 1", "def my_tanh(z): return 4 * mp.sigmoid(z) - 2"],
+    "6.3": [
+        "def my_tanh(z): return 2 * mp.sigmoid(z) - 1",
+        "def my_tanh(z): return 4 * mp.sigmoid(z) - 2",
+        "def my_tanh(z): return 2 * mp.sigmoid(2 * z.data) - 1",
+        "def my_tanh(z): return Value(2 * mp.sigmoid(2 * z.data) - 1)",
+        "def my_tanh(z): return mp.clip(z, -1, 1)",
+    ],
+}
+RIGHT = {
+    "6.1": ["w_flour, w_eggs, bar = 0.3, -5, 0.1"],
+    "6.2": ["slope = 0.8 * (1 - 0.8) * 3"],
+    "6.3": ["def my_tanh(z): return (2 * z).sigmoid() - (-2 * z).sigmoid()"],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def outputs_at(lesson, threshold):
@@ -24,7 +35,7 @@ def outputs_at(lesson, threshold):
 
 
 def test_predictions(lesson):
-    assert lesson.answers == ["no", "no", 0, 0.5]
+    assert lesson.answers == ["no", "no", 0, 0.5, 4]
 
 
 def test_the_thresholds_that_give_and(lesson):
@@ -126,7 +137,7 @@ def test_the_table_of_activations(lesson):
 
 
 def test_softmax(lesson):
-    lesson.says("For the other sums its slope is negative")
+    lesson.says("With respect to the other two sums its slope is negative")
     shares = [share.data for share in lesson.shares]
     assert shares == approx(mp.softmax(np.array([2.0, 1, 0])))
     own, *others = (score.grad for score in lesson.scores)

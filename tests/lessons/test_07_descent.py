@@ -14,7 +14,13 @@ def train(find_cost, parameters, rate, times):
             p.data {} rate * p.grad
 """
 WRONG = {
-    "7.1": ["new_weight = 0.4", "new_weight = 1.2", "new_weight = 13"],
+    "7.1": [
+        "new_weight = 0.4",
+        "new_weight = 1.2",
+        "new_weight = 13",
+        "new_weight = 0.6",
+        "new_weight = 1.3",
+    ],
     "7.2": ["perfect_rate = 0.25", "perfect_rate = 0.1"],
     "7.3": [LOOP.format("parameters", "+="), LOOP.format("parameters[:1]", "-=")],
 }
@@ -54,8 +60,22 @@ def test_rates_too_small_and_too_large(lesson):
     assert lesson.descend(lesson.valley, 1, 0.25, 2) == [1, 7, 1]
 
 
-def test_the_first_cake_is_outvoted(lesson):
-    lesson.says("The first cake wants that weight lower, but it is outvoted")
+def test_the_gradient_points_the_steepest_way_up(lesson):
+    lesson.says("the gradient points the steepest way up")
+    assert (lesson.across.grad, lesson.up.grad) == (lesson.w_sugar.grad, lesson.w_salt.grad) == (12, 6)
+    assert max(range(360), key=lesson.height_after_step) == round(lesson.pointing) == 27
+    assert min(range(360), key=lesson.height_after_step) == 27 + 180
+
+
+def test_baking_time_is_learned(lesson):
+    lesson.says("it takes a large rate")
+    assert lesson.brownness(lesson.times[-1]) == approx(0.7, abs=1e-3)
+    timid = lesson.descend(lambda minutes: (lesson.brownness(minutes) - 0.7) ** 2, 25, 0.1, 40)
+    assert timid[-1] < 26
+
+
+def test_the_first_cake_is_outweighed(lesson):
+    lesson.says("the other three outweigh it")
     assert lesson.wishes[0] > 0 > lesson.compromise
     assert lesson.compromise == approx(np.mean(lesson.wishes))
 

@@ -23,10 +23,15 @@ WRONG = {
     "8.2": ["gradient = 4", "gradient = 24", "gradient = -72", "gradient = 648"],
     "8.3": [CHAIN.format("a[i]", "delta * weights[i]"), CHAIN.format("a[i + 1]", "delta")],
 }
+RIGHT = {
+    "8.1": ["grad_w2, grad_b1, grad_w1 = -0.25 * 0.8, 1.25 * 0.8 * 0.2, 1.25 * 0.8 * 0.2 * 3"],
+    "8.2": ["gradient = ((2 * 1.001) ** 2 - 4) / 0.001"],
+    "8.3": [CHAIN.format("a[i + 1]", "delta * weights[i]").replace("return grads", "return np.array(grads)")],
+}
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions_match_the_rounded_working(lesson):
@@ -34,7 +39,13 @@ def test_predictions_match_the_rounded_working(lesson):
     lesson.says(r"$\delta^{(2)} = 0.32 \cdot 0.4 \cdot 0.6$, which is nearly 0.08")
     assert lesson.answers[:3] == approx([0.108, 0.108 * 3, 0.32 * 0.4 * 0.6 * 0.8], rel=0.015)
     assert lesson.z2.grad == approx(0.078, abs=5e-4)
-    assert lesson.answers[3] == "about a million times"
+    assert lesson.answers[3:] == ["`delta2`", "about a million times"]
+
+
+def test_the_slip_is_named(lesson):
+    lesson.says("the message was never multiplied by the sigmoid's slope")
+    assert "local derivative" in lesson.report.message
+    assert mp.check_gradients(lesson.C, {lesson.z2: lesson.message * lesson.a[2] * (1 - lesson.a[2])}).ok
 
 
 def test_the_forward_pass(lesson):

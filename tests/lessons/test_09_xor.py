@@ -16,12 +16,29 @@ def run_network(network, inputs):
 """
 WRONG = {
     "9.1": ["answer, gradient = 1, 0", "answer, gradient = 0.5, -1", "answer, gradient = 0.5, 2"],
-    "9.2": [NETWORK.format("float", "inputs = "), NETWORK.format("mp.relu", "")],
+    "9.2": [
+        NETWORK.format("float", "inputs = "),
+        NETWORK.format("mp.relu", ""),
+        NETWORK.format("mp.relu", "inputs = ").replace("return result", "return result[0]"),
+        NETWORK.format("mp.relu", "inputs = ").replace("in network", "in network[:2]"),
+        NETWORK.format("float", "inputs = ").replace("return result", "return np.maximum(result, 0)"),
+    ],
+}
+WITH_ARRAYS = """
+def run_network(network, x):
+    for layer in network:
+        W, b = zip(*layer)
+        x = np.maximum(np.array(W) @ x + b, 0)
+    return {}
+"""
+RIGHT = {
+    "9.1": ["answer, gradient = by_hand([1, 0.5]), 1.0"],
+    "9.2": [WITH_ARRAYS.format(result) for result in ("x", "tuple(x)", "[Value(each) for each in x]")],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):

@@ -15,12 +15,18 @@ WRONG = {
         "def layer_backward(X, W, D): return D @ W, X.T @ D, D.sum(axis=0)",
         "def layer_backward(X, W, D): return D @ W, D.T @ X, D.mean(axis=0)",
         "def layer_backward(X, W, D): return D @ W, D.T @ X, D",
+        "def layer_backward(X, W, D): return D @ W, D.T @ X / len(X), D.sum(axis=0)",
     ],
+}
+RIGHT = {
+    "10.1": ["message = weights.T @ [1, 2]", "message = 6, -2, -5"],
+    "10.2": ["def count_parameters(w): return (np.array(w[:-1]) + 1) @ w[1:]"],
+    "10.3": ["def layer_backward(X, W, D): return (W.T @ D.T).T, sum(map(np.outer, D, X)), list(sum(D))"],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
