@@ -239,11 +239,11 @@ table(
 # derivative is printed as `[s > 0]`, which stands for 1 if that is true, and 0 if it isn't.
 
 # %%
-u, v = Value(2), Value(3)
+u, v = Value(4), Value(0.5)
 
 s = u * v
 r = s.relu()
-gap = 10 - r
+gap = 5 - r
 out = gap**2
 
 # %% hidden
@@ -251,12 +251,12 @@ quiz(mp.explain(out), "Going back, each gradient is the upstream gradient times 
 
 # %% hidden
 predict(
-    "Now change $v$ to $-3$, so that $s$ is $-6$. What is the gradient of $u$?",
-    mp.grad(lambda u: (10 - (u * -3).relu()) ** 2)(2.0),
+    "Now change $v$ to $-0.5$, so that $s$ is $-2$. What is the gradient of $u$?",
+    mp.grad(lambda u: (5 - (u * -0.5).relu()) ** 2)(4.0),
     why="The ReLU is now on its flat part, so its local derivative is 0. One zero in a chain makes the "
     "whole product zero: a small nudge to $u$ no longer reaches the result.",
     mistakes={
-        2 * 10 * -1 * -3: "That takes the ReLU's local derivative to be 1. It is 1 only when $s$ is above 0."
+        2 * 5 * -1 * -0.5: "That takes the ReLU's local derivative to be 1. It is 1 only when $s$ is above 0."
     },
 )
 

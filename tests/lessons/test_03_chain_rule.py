@@ -94,4 +94,4 @@ def test_weights_are_drawn_as_parameters(lesson):
 
 def test_the_quiz_asks_for_a_different_local_derivative_each_time(lesson):
     steps = [step for step in mp.explain(lesson.out).steps if step.phase == "backward"]
-    assert [step.local for step in steps] == [8, -1, 1, 3, 2]
+    assert [step.local for step in steps] == [6, -1, 1, 0.5, 4]
