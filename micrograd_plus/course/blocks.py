@@ -61,6 +61,10 @@ class Picture:
         return buffer.getvalue()
 
 
+def picture_of_mistake(drawing: Any) -> Picture:
+    return Picture(drawing, "Your engine's numbers, beside the true ones.", is_main=False)
+
+
 @dataclass
 class Walkthrough:
     explanation: Explanation

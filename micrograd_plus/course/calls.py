@@ -6,13 +6,14 @@ import re
 import runpy
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..engine import Tensor, Value
 from ..errors import ArgumentError
-from .blocks import PLOT_STYLE, Picture, Prediction, Prose, Walkthrough, number_text
+from .blocks import PLOT_STYLE, Picture, Prediction, Prose, Walkthrough, number_text, picture_of_mistake
 from .exercises import BLANK, Exercise, exercises_of
 from .notebook import notebook_stage
 from .scripts import find
@@ -98,9 +99,16 @@ def predict(
 
 def check(key: str, /, **answers: Any) -> None:
     """Say whether the answers to an exercise are right, and give its hint if they are wrong."""
-    exercise = _exercise(key)
-    verdict = exercise.judge(answers, inspect.stack(0)[1].frame.f_globals)
+    exercise, variables = _exercise(key), inspect.stack(0)[1].frame.f_globals
+    if exercise.earlier is None:
+        verdict = exercise.judge(answers, variables)
+    else:
+        path = exercise.file_in(Path("lesson-files"))
+        print(f"Your engine is in {path}. Edit that file, save it, and run this cell again to check it.")
+        verdict = exercise.attempt(path.read_bytes(), variables)
     print(verdict.message)
+    if verdict.drawing:
+        current_stage().present(picture_of_mistake(verdict.drawing))
     if verdict is BLANK:
         say(f'For help, run `hint("{key}")` or `solution("{key}")` from `micrograd_plus.course`.')
     elif not verdict.passed:

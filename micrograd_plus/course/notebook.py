@@ -40,8 +40,9 @@ class Notebook(Stage):
             case Picture(drawing, caption):
                 self.display(drawing if block.is_graph else {"image/png": block.image()})
                 self.present(Prose(caption))
-            case Walkthrough(explanation, caption, is_quiz):
-                self.present(Prose(caption + " Turn on **Quiz** in the player." * is_quiz))
+            case Walkthrough(explanation, caption, is_quiz, tab):
+                caption += " Turn on **Quiz** in the player." * is_quiz
+                self.present(Prose(caption + f" Open the player's **{tab.title()}** tab." * bool(tab)))
                 self.display(explanation)
             case Prediction(question, choices=choices):
                 options = "".join(f"- {choice}\n" for choice in choices)

@@ -3,14 +3,14 @@
 import ast
 import code
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import click
 
-from ..files import write_file
 from ..narration.quiz import read_number
-from .blocks import Prediction, Task
+from .blocks import Picture, Prediction, Task, picture_of_mistake
 from .bookmark import Bookmark
 from .exercises import BLANK, Namespace, Verdict
 from .screen import Screen
@@ -47,13 +47,15 @@ def ask_prediction(screen: Screen, prediction: Prediction, bookmark: Bookmark) -
     screen.prose(prediction.reveal)
 
 
-def work_on(screen: Screen, task: Task, folder: Path, bookmark: Bookmark) -> None:
-    screen.code(task.exercise.starter)
+def work_on(
+    screen: Screen, task: Task, folder: Path, bookmark: Bookmark, show: Callable[[Picture], None]
+) -> None:
+    screen.code(task.exercise.own_part(task.exercise.starter))
     if task.exercise.is_filled_in:
         if not _report(screen, task, task.exercise.attempt(task.exercise.starter, task.namespace)):
             screen.prose(task.exercise.hint_text)
     elif not task.exercise.can_be_typed:
-        _work_in_file(screen, task, folder / f"exercise_{task.exercise.key.replace('.', '_')}.py")
+        _work_in_file(screen, task, task.exercise.file_in(folder), show)
     elif screen.is_attended:
         _work_at_prompt(screen, task, bookmark)
     else:
@@ -124,11 +126,8 @@ def _typed_answer(screen: Screen, task: Task, name: str, earlier: str) -> str | 
     return None
 
 
-def _work_in_file(screen: Screen, task: Task, path: Path) -> None:
+def _work_in_file(screen: Screen, task: Task, path: Path, show: Callable[[Picture], None]) -> None:
     exercise = task.exercise
-    if not path.exists():  # a learner's work is never written over
-        heading = f"# Exercise {exercise.key}. The lesson's variables and imports can be used here."
-        write_file(path, f"{heading}\n\n{exercise.starter}\n".encode())
     screen.path(path, "Write your answer in ")
     screen.note("Open it in any editor, and save it. If a check never ends, Ctrl-C stops it.", "dim")
 
@@ -138,7 +137,12 @@ def _work_in_file(screen: Screen, task: Task, path: Path) -> None:
         except OSError as error:
             return Verdict(False, f"{path} cannot be read: {error.strerror}.")
 
-    if (earlier := verdict()) is not BLANK and _report(screen, task, earlier):
+    def passes(verdict: Verdict) -> bool:
+        if verdict.drawing:
+            show(picture_of_mistake(verdict.drawing))
+        return _report(screen, task, verdict)
+
+    if (earlier := verdict()) is not BLANK and passes(earlier):
         return
     while screen.is_attended:
         key = screen.key("check the file", e="edit it", h="hint", s="solution", p="Python", x="skip")
@@ -150,7 +154,7 @@ def _work_in_file(screen: Screen, task: Task, path: Path) -> None:
             try_python(screen, task.namespace)
         elif key == "s":
             screen.prose(exercise.worked)
-        elif (key != "e" or _edit(screen, path)) and _report(screen, task, verdict()):
+        elif (key != "e" or _edit(screen, path)) and passes(verdict()):
             return
 
 
@@ -164,7 +168,8 @@ def _edit(screen: Screen, path: Path) -> bool:
 
 
 def _report(screen: Screen, task: Task, verdict: Verdict) -> bool:
-    screen.note(verdict.message, "bold green" if verdict.passed else "yellow")
+    for line in verdict.message.split("\n"):
+        screen.note(line, "bold green" if verdict.passed else "yellow")
     if verdict.passed:
         screen.prose(task.exercise.reasoning)
     return verdict.passed

@@ -1,5 +1,6 @@
 """Finds the lessons and reads their cells. A lesson is a percent-format script named NN_name.py."""
 
+import linecache
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -37,6 +38,11 @@ def _parsed(script: str) -> tuple[Cell, ...]:
         role, _, key = cell.metadata.get("title", "").partition(" ")
         cells.append(Cell(cell.source.strip("\n"), cell.cell_type == "markdown", role, key))
     return tuple(cells)
+
+
+def register_source(source: str, name: str) -> None:
+    """Put code that has no file where tracebacks, inspect.getsource and `watch` look for its lines."""
+    linecache.cache[name] = (len(source), None, (source + "\n").splitlines(keepends=True), name)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Runs a lesson's cells on a stage: a terminal, or a transcript from which the book is made."""
 
 import io
-import linecache
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout, suppress
 from contextvars import ContextVar
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from .blocks import Block, Code, Output, Picture, Prose, Task
 from .exercises import Namespace, exercises_of
-from .scripts import Cell, Lesson
+from .scripts import Cell, Lesson, register_source
 
 
 class Stage:
@@ -59,11 +58,6 @@ def run(lesson: Lesson, stage: Stage) -> Namespace:
 def _execute(cell: Cell, name: str, namespace: Namespace) -> None:
     register_source(cell.source, name)
     exec(compile(cell.source, name, "exec"), namespace)
-
-
-def register_source(source: str, name: str) -> None:
-    """Put code that has no file where tracebacks, inspect.getsource and `watch` look for its lines."""
-    linecache.cache[name] = (len(source), None, (source + "\n").splitlines(keepends=True), name)
 
 
 @contextmanager

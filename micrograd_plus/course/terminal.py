@@ -10,6 +10,7 @@ from typing import TextIO, cast
 from rich.rule import Rule
 
 from ..files import write_file
+from ..render.player import page
 from ..render.spelling import Spelling
 from .blocks import Block, Code, Picture, Prediction, Prose, Task, Walkthrough
 from .bookmark import Bookmark
@@ -56,7 +57,7 @@ class Prompt(Stage):
                     self._pause()
                 ask_prediction(self.screen, block, self.bookmark)
             case Task():
-                work_on(self.screen, block, self.folder, self.bookmark)
+                work_on(self.screen, block, self.folder, self.bookmark, self._show_picture)
 
     def agrees(self, question: str) -> bool:
         return self.screen.is_attended and is_yes(self.screen.line(f"\n{question} [y/N] "))
@@ -84,7 +85,11 @@ class Prompt(Stage):
             self.screen.write(table)
 
     def _walk_through(self, block: Walkthrough) -> None:
-        block.explanation.save(self._new_figure(block.caption, ".html"))
+        document = page(block.explanation.recording, block.address.lstrip("#"))
+        write_file(self._new_figure(block.caption, ".html"), document.encode())
+        if block.tab == "sliders":  # the steps as text are no stand-in for them
+            self.screen.note("The sliders are on that page. Open it in a browser.", "dim")
+            return
         self.screen.console.print()
         self._pause("start the quiz" if block.is_quiz else "step through")
         if not self.screen.is_attended:

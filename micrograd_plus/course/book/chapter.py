@@ -13,8 +13,11 @@ from ...files import write_file
 from ...render.drawing import draw_recording
 from ..blocks import Block, Output, Picture, Prediction, Prose, Task, Walkthrough
 from ..descriptions import describe_graph, describe_plot
+from ..exercises import Exercise
+from ..growing import joined
 from ..markup import as_html, as_inline_html
 from ..notebook import notebook_text
+from ..scripts import find
 from ..stage import Transcript
 from .links import Anchors, plain
 from .pages import part
@@ -100,7 +103,7 @@ class Chapter:
                 case Prediction():
                     self._add_prediction(block)
                 case Task(exercise):
-                    self._append(part("exercise", exercise, self._lesson))
+                    self._append(part("exercise", exercise, self._lesson, _earlier_parts(exercise)))
                     self.record.exercises.append(f"exercise-{exercise.key}")
                     self.exercises[f"exercise-{exercise.key}"] = {
                         "exercise": asdict(exercise),
@@ -172,3 +175,12 @@ class Chapter:
             name += "-again"
         self._ids.add(name)
         return name
+
+
+def _earlier_parts(exercise: Exercise) -> list[tuple[str, int]]:
+    """For each, the key under which the reader's answer is kept, and the line on which ours ends."""
+    parts = exercise.earlier or {}
+    return [
+        (f"{find(key.partition('.')[0]).name}/exercise-{key}", joined([*parts.values()][:count]).count("\n") + 1)
+        for count, key in enumerate(parts, 1)
+    ]

@@ -17,7 +17,8 @@ from ...render.explanation import Explanation, Why
 from ...render.player import page
 from ..blocks import Block, Picture, Prose, Walkthrough
 from ..exercises import Namespace
-from ..stage import Stage, Transcript, register_source
+from ..scripts import register_source
+from ..stage import Stage, Transcript
 
 Message = dict[str, Any]
 

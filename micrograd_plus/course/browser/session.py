@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, TypedDict
 
 from ..exercises import Exercise, Namespace
-from ..stage import register_source
+from ..scripts import register_source
 from .outputs import Outputs
 
 
@@ -37,6 +37,7 @@ class Session:
             with outputs.capturing():
                 verdict = Exercise(**exercise).attempt(code, self._namespace)
                 outputs.tell("verdict", passed=verdict.passed, text=verdict.message)
+                outputs.display(verdict.drawing)
 
     def _catch_up(self, outputs: Outputs, above: list[Cell]) -> None:
         if self._ran is None or self._ran != above[: len(self._ran)]:

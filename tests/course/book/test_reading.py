@@ -58,7 +58,7 @@ def test_on_a_phone_a_wide_picture_scrolls_and_says_so(site, page):
     page.set_viewport_size({"width": 520, "height": 700})
     page.goto((site / "01_neuron.html").as_uri())
     page.locator(".gap button:visible").click()
-    small, *_, wide = page.locator("figure > .picture").all()
+    small, *_, wide = page.locator("figure > .picture:not(:has(iframe))").all()
     wide.and_(page.locator(".cut")).wait_for()
     assert wide.evaluate("link => link.scrollWidth") > 700
     assert small.get_attribute("class") == "picture"
@@ -90,7 +90,7 @@ def test_a_prediction_is_hidden_until_the_guess(site, page, guess, verdict):
 
 
 def test_a_choice_is_judged(reader):
-    form = reader.opens("01_neuron.html", whole=True).locator(".prediction").last
+    form = reader.opens("01_neuron.html", whole=True).locator(".prediction:has([value=yes])")
     for choice, verdict in ("yes", "Not this time"), ("no", "Right"):
         form.get_by_role("button", name=choice).click()
         assert verdict in form.locator("output").inner_text()

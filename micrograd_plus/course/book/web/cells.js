@@ -102,7 +102,17 @@ function redraw(position, messages) {
 class Exercise extends LessonRunner {
   constructor(element) {
     super(element);
+    if (element.dataset.earlier) this.continueEngine(JSON.parse(element.dataset.earlier));
     if (store.get(`${this.key}/solved`) === this.editor.text) this.showVerdict({ passed: true, text: "Right." });
+  }
+
+  // The reader's engine, as it last passed a check, takes the place of our solutions to those parts.
+  continueEngine(earlier) {
+    for (const [key, lines] of earlier) {
+      const theirs = store.get(`${key}/solved`)?.trimEnd();
+      if (theirs) this.original = [theirs, ...this.editor.original.split("\n").slice(lines)].join("\n");
+    }
+    this.keepUnder(this.key);
   }
 
   async work() {
