@@ -4,8 +4,9 @@
 # *How little code does backpropagation need?*
 #
 # The part of a library that records a calculation and finds its gradients is its **engine**. You have been
-# using the one behind `Value`. Now you will write one, in about 40 lines, and it will give the same
-# answers. After this lesson, `backward()` holds no secrets.
+# using the one behind `Value`. Now we will build one together, in about 40 lines, and it will give the same
+# answers. Then you will write your own, in a file that you keep. It will grow a little in each of the next
+# four lessons, until it can train a network.
 
 # %% hidden
 import matplotlib.pyplot as plt
@@ -435,6 +436,20 @@ def careful_backward(result):
 
 
 check("5.3", careful_backward=careful_backward)
+
+# %% [markdown]
+# ### 5.4 Your own engine
+#
+# Now write an engine of your own, and try not to look back. It lives in a file called `engine.py`, which uses
+# nothing from the library. It differs from ours in two ways. `backward` is a method, as it is for a `Value`.
+# And there is one more operation, `a ** n` for a plain number `n`, whose slope is $n \cdot a^{n-1}$. (You
+# have seen that pattern twice: $2x$ for the square, and $3x^2$ for the cube.)
+#
+# The check is the tester from this lesson, so it will name your mistake, give its line and draw it. Outside
+# the lesson, the command `micrograd-plus check lesson-files/engine.py` does the same.
+
+# %% exercise 5.4
+check("5.4")
 
 # %% glossary [markdown]
 # ## New words

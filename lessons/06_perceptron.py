@@ -398,6 +398,16 @@ def my_tanh(z):
 
 check("6.3", my_tanh=my_tanh)
 
+# %% [markdown]
+# ### 6.4 Your engine: two smooth activations
+#
+# Go back to the engine that you began in exercise 5.4. Two new functions are waiting at the end of it. Each
+# takes a Number and returns a Number with one edge. Take their slopes from the table of activations. (If you
+# skipped that exercise, you will find our engine there.)
+
+# %% exercise 6.4
+check("6.4")
+
 # %% glossary [markdown]
 # ## New words
 #

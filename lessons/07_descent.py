@@ -423,24 +423,16 @@ perfect_rate = ...
 check("7.2", perfect_rate=perfect_rate)
 
 # %% [markdown]
-# ### 7.3 A training loop for anything
+# ### 7.3 Your engine: descent
 #
-# Finish this function. `find_cost()` runs the forward pass and returns the cost. The check will use your loop
-# to train the logistic regression of lesson 6 on AND.
-
+# Your own engine can find gradients, and now it can use them. Give it a cost and a training loop. `outputs`
+# is a list of Numbers, and `targets` a list of plain numbers. `find_cost()` runs the forward pass and returns
+# the cost. The check will use your engine to learn the recipe from our four cakes.
+#
+# Remember that your Numbers calculate only with other Numbers, so a plain 4 has to be written `Number(4)`.
 
 # %% exercise 7.3
-def train(find_cost, parameters, rate, times):
-    for _ in range(times):
-        cost = ...
-        for p in parameters:
-            p.grad = ...
-        cost.backward()
-        for p in parameters:
-            p.data = ...
-
-
-check("7.3", train=train)
+check("7.3")
 
 # %% glossary [markdown]
 # ## New words

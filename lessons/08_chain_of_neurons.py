@@ -465,6 +465,19 @@ def weight_gradients(weights, biases, x, target):
 
 check("8.3", weight_gradients=weight_gradients)
 
+# %% [markdown]
+# ### 8.4 Your engine: a neuron
+#
+# Give your own engine a neuron. It has a weight for each of its `count` inputs, which starts as a random
+# number between $-1$ and 1, and a bias, which starts at 0. Python runs `__call__` when you write
+# `neuron(inputs)`, and `inputs` will be a list of Numbers.
+#
+# You need write only the forward pass. The check will put three of your neurons in a row, give them this
+# lesson's weights, and see whether your engine finds the gradients that you found by hand.
+
+# %% exercise 8.4
+check("8.4")
+
 # %% glossary [markdown]
 # ## New words
 #

@@ -285,6 +285,17 @@ def run_network(network, inputs):
 
 check("9.2", run_network=run_network)
 
+# %% [markdown]
+# ### 9.3 Your engine learns XOR
+#
+# This is the last part of your own engine. Build a network from your `Neuron`, with one hidden layer of tanh
+# units and one sigmoid unit for the output. Then train it with your `train`, and choose the learning rate and
+# the number of epochs yourself. To pass, every output must end within 0.2 of its target, from three different
+# random starts.
+
+# %% exercise 9.3
+check("9.3")
+
 # %% glossary [markdown]
 # ## New words
 #

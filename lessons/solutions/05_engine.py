@@ -88,3 +88,98 @@ for passes in 1, 2, 3:
     for name, number, value in zip("ab", numbers, values):
         message = f"After pass {passes}, the leaf {name} should hold {value.grad:g}, not {number.grad:g}."
         assert abs(number.grad - value.grad) < 1e-9, message
+
+
+# %% starter 5.4
+# Part 1, from lesson 5: numbers that remember how they were made.
+class Number:
+    def __init__(self, data, edges=()):
+        self.data = data
+        self.edges = edges  # pairs of (source, local derivative)
+        self.grad = 0
+
+    def __add__(self, other):
+        return ...
+
+    def __sub__(self, other):
+        return ...
+
+    def __mul__(self, other):
+        return ...
+
+    def __pow__(self, n):  # n is a plain number
+        return ...
+
+    def relu(self):
+        return ...
+
+    def backward(self):
+        order = ...  # every node behind this one, each after its sources
+        self.grad = ...
+        for node in reversed(order):
+            for source, local in node.edges:
+                source.grad = ...
+
+
+# %% hint 5.4 [markdown]
+# Each operation returns a new `Number`, with its value and a list of pairs `(source, local derivative)`. A
+# power has only one edge, since `n` is no node. For `order`, write a helper that places a node's sources
+# before the node itself, and skips any node that it has seen.
+
+
+# %% solution 5.4
+# Part 1, from lesson 5: numbers that remember how they were made.
+class Number:
+    def __init__(self, data, edges=()):
+        self.data = data
+        self.edges = edges  # pairs of (source, local derivative)
+        self.grad = 0
+
+    def __add__(self, other):
+        return Number(self.data + other.data, [(self, 1), (other, 1)])
+
+    def __sub__(self, other):
+        return Number(self.data - other.data, [(self, 1), (other, -1)])
+
+    def __mul__(self, other):
+        edges = [(self, other.data), (other, self.data)]
+        return Number(self.data * other.data, edges)
+
+    def __pow__(self, n):  # n is a plain number
+        local = n * self.data ** (n - 1) if n != 0 else 0
+        return Number(self.data**n, [(self, local)])
+
+    def relu(self):
+        return Number(max(self.data, 0), [(self, 1 if self.data > 0 else 0)])
+
+    def backward(self):
+        order, seen = [], set()
+
+        def place(node):
+            if node not in seen:
+                seen.add(node)
+                for source, _ in node.edges:
+                    place(source)
+                order.append(node)
+
+        place(self)
+        self.grad = 1
+        for node in reversed(order):
+            for source, local in node.edges:
+                source.grad += node.grad * local
+
+
+# %% solution 5.4 [markdown]
+# You have written automatic differentiation. Keep the file: the next lesson gives it two more operations, and
+# `backward` will never have to change.
+
+# %% check 5.4
+report = check_engine(Number)
+assert report.ok, report
+for operation in "a + b", "a - b", "a * b", "a ** 3", "a.relu()":
+    try:
+        result = eval(operation, {"a": Number(2), "b": Number(3)})
+    except (TypeError, AttributeError, NotImplementedError):
+        result = None
+    assert isinstance(result, Number), f"Your engine needs {operation}, which later lessons will use."
+assert hasattr(result, "data") and hasattr(result, "grad"), "Later lessons need the names .data and .grad."

@@ -63,3 +63,49 @@ for at in 0.0, -1.3, 0.4:
         f"The range is right, but the slope at {at:g} is {z.grad:g}, not {wanted:g}."
     )
     assert abs(result.data - mp.tanh(at)) < 1e-9, f"Yours differs from tanh at {at}."
+
+# %% starter 6.4
+# Part 2, from lesson 6: smooth activations.
+import math
+
+
+def sigmoid(z):
+    a = ...  # a plain number, made from z.data with math.exp
+    return Number(a, ...)
+
+
+def tanh(z):
+    a = ...  # math.tanh gives this one
+    return Number(a, ...)
+
+
+# %% hint 6.4 [markdown]
+# Work out the output `a` first, because each slope is made from it. The edges are a list with one pair in it,
+# `[(z, slope)]`.
+
+# %% solution 6.4
+# Part 2, from lesson 6: smooth activations.
+import math
+
+
+def sigmoid(z):
+    a = 1 / (1 + math.exp(-z.data))
+    return Number(a, [(z, a * (1 - a))])
+
+
+def tanh(z):
+    a = math.tanh(z.data)
+    return Number(a, [(z, 1 - a**2)])
+
+
+# %% solution 6.4 [markdown]
+# Each is a single node, although the sigmoid's formula has four steps. An operation can be as large as you
+# like, so long as you know its slope. Next, your engine will learn.
+
+# %% check 6.4
+from micrograd_plus.checking import check_engine
+
+report = check_engine(source, name="Number")
+assert report.ok, report
+for name in "sigmoid", "tanh":
+    assert any(name in each for each in report.operations), f"{name} must take a Number, and return one."

@@ -36,12 +36,41 @@ for start in 1, 9:
     end = descend(valley, start, perfect_rate, hops=1)[-1]
     assert abs(end - 4) < 1e-6, f"From w = {start}, that rate lands on {end:g}. The bottom is at 4."
 
+
+# %% starter 7.3
+# Part 3, from lesson 7: a cost, and gradient descent.
+def mean_squared_error(outputs, targets):
+    total = Number(0)
+    for output, target in zip(outputs, targets):
+        total = total + ...
+    return total * ...
+
+
+def train(find_cost, parameters, rate, times):
+    for _ in range(times):
+        cost = ...
+        for p in parameters:
+            p.grad = ...
+        cost.backward()
+        for p in parameters:
+            p.data = ...
+
+
 # %% hint 7.3 [markdown]
-# Get a fresh cost on every trip round the loop. Gradients start from 0. A parameter's new `.data` is its old
-# one, less the rate times its `.grad`.
+# Your engine cannot divide, so to take an average, multiply by `Number(1 / len(outputs))`. In `train`, get a
+# fresh cost on every trip round the loop. Gradients start from 0. A parameter's new `.data` is its old one,
+# less the rate times its `.grad`.
 
 
 # %% solution 7.3
+# Part 3, from lesson 7: a cost, and gradient descent.
+def mean_squared_error(outputs, targets):
+    total = Number(0)
+    for output, target in zip(outputs, targets):
+        total = total + (output - Number(target)) ** 2
+    return total * Number(1 / len(outputs))
+
+
 def train(find_cost, parameters, rate, times):
     for _ in range(times):
         cost = find_cost()
@@ -53,21 +82,42 @@ def train(find_cost, parameters, rate, times):
 
 
 # %% solution 7.3 [markdown]
-# The loop knows nothing about cakes, or even about neurons. Unlike the perceptron's rule, it can train
-# anything that has a cost and gradients.
+# Your engine has just learned something. The loop knows nothing about cakes, or even about neurons. Unlike
+# the perceptron's rule, it can train anything that has a cost and gradients.
 
 # %% check 7.3
-ball = Value(1)
-train(lambda: valley(ball), [ball], 0.06, 3)
+Number = engine.Number
+for said, targets in ([1.0, 4.0, -2.0], [2, 1, -2.5]), ([0.5], [3]):
+    outputs, true = [Number(each) for each in said], mp.Tensor(said)
+    got, wanted = mean_squared_error(outputs, targets), ((true - targets) ** 2).mean()
+    assert isinstance(got, Number), "The cost must be a Number, so that we can go backward from it."
+    assert abs(got.data - wanted.item()) < 1e-9, (
+        f"For outputs {said} and targets {targets}, the cost is {wanted.item():g}, and you get {got.data:g}."
+    )
+    got.backward()
+    wanted.backward()
+    assert np.allclose([each.grad for each in outputs], true.grad), (
+        "The cost is right, but its gradients are not. Taking an output's .data cuts it off from the graph."
+    )
+
+ball = Number(1)
+train(lambda: (Number(2) * ball - Number(8)) ** 2, [ball], 0.06, 3)
 wanted = descend(valley, 1, rate=0.06, hops=3)[-1]
-assert abs(ball.data - wanted) < 1e-9, f"Three hops on valley should reach {wanted:.3f}, not {ball:.3f}."
+assert isinstance(ball.data, int | float), "A parameter's .data must stay a plain number."
+assert abs(ball.data - wanted) < 1e-9, (
+    f"Three hops down the valley should reach {wanted:.3f}, and yours reach {ball.data:.3f}."
+)
 
-w1, w2, bias = Value(0), Value(0), Value(0)
+learned = [Number(1), Number(1), Number(1)]
 
 
-def misses():
-    return [mp.sigmoid(w1 * x1 + w2 * x2 + bias) - x1 * x2 for x1 in (0, 1) for x2 in (0, 1)]
+def cost_of_cakes():
+    mixes = [Number(sugar) * learned[0] + Number(salt) * learned[1] + learned[2] for sugar, salt, _ in CAKES]
+    return mean_squared_error([mix.relu() for mix in mixes], [target for *_, target in CAKES])
 
 
-train(lambda: sum(miss**2 for miss in misses()) / 4, [w1, w2, bias], 5, 100)
-assert max(map(abs, misses())) < 0.3, "Your loop trains one parameter, but not three at once."
+train(cost_of_cakes, learned, 0.1, 500)
+assert np.allclose([p.data for p in learned], [p.data for p in recipe], atol=0.01), (
+    "Your loop trains one parameter, but not three at once."
+)
+print("Your engine found: sugar {:.2f}   salt {:.2f}   dough {:.2f}".format(*(p.data for p in learned)))

@@ -91,3 +91,86 @@ for numbers, biases in (
         assert abs(found[i] - weight.grad) < 1e-9, (
             f"In a chain of {len(numbers)}, grads[{i}] should be {weight.grad:.4f}, not {found[i]:.4f}."
         )
+
+# %% starter 8.4
+# Part 4, from lesson 8: a neuron.
+import random
+
+
+class Neuron:
+    def __init__(self, count, activation):
+        self.weights = ...  # a list of Numbers, each from random.uniform(-1, 1)
+        self.bias = ...
+        self.activation = activation  # a function, such as sigmoid
+
+    def __call__(self, inputs):
+        z = ...
+        return self.activation(z)
+
+    def parameters(self):
+        return ...  # a list of the weights, and then the bias
+
+
+# %% hint 8.4 [markdown]
+# Make a new `Number` for each weight, with a list comprehension. For the sum, start from the bias, and add
+# each weight times its input in a loop. (Python's `sum` starts from a plain 0, which your engine cannot add.)
+
+# %% solution 8.4
+# Part 4, from lesson 8: a neuron.
+import random
+
+
+class Neuron:
+    def __init__(self, count, activation):
+        self.weights = [Number(random.uniform(-1, 1)) for _ in range(count)]
+        self.bias = Number(0)
+        self.activation = activation  # a function, such as sigmoid
+
+    def __call__(self, inputs):
+        z = self.bias
+        for weight, x in zip(self.weights, inputs):
+            z = z + weight * x
+        return self.activation(z)
+
+    def parameters(self):
+        return [*self.weights, self.bias]
+
+
+# %% solution 8.4 [markdown]
+# The three moves are nowhere in this code, and yet your engine made them. They are simply what `backward`
+# does when it meets a sum, a product and an activation. One more lesson, and it will train a network.
+
+# %% check 8.4
+Number = engine.Number
+wide = Neuron(40, engine.tanh)
+assert len(wide.weights) == 40 and all(isinstance(p, Number) for p in [*wide.weights, wide.bias]), (
+    "A neuron needs one weight for each input, and a bias, and each must be a Number."
+)
+starts = [weight.data for weight in wide.weights]
+assert len(set(starts)) == 40, "Your weights start equal. Draw a new random number for each one."
+assert -1 <= min(starts) < 0 < max(starts) <= 1, "The weights should start between -1 and 1."
+assert wide.bias.data == 0, "The bias should start at 0."
+assert list(map(id, wide.parameters())) == list(map(id, [*wide.weights, wide.bias])), (
+    "parameters() should list the neuron's own Numbers: the weights, and then the bias."
+)
+assert len(wide.weights) == 40, "parameters() has changed the list of weights. Make a new list."
+
+wide.bias.data, given = 0.3, np.linspace(-0.2, 0.1, 40).tolist()
+got, wanted = wide([Number(x) for x in given]).data, mp.tanh(np.dot(starts, given) + 0.3)
+assert abs(got - wanted) < 1e-9, (
+    "Multiply each input by its weight, add the bias once, and apply the activation."
+)
+
+row, signal = [Neuron(1, engine.sigmoid) for _ in neurons], Number(a0.data)
+for neuron, (_, weight, bias, *_) in zip(row, neurons.values()):
+    neuron.weights[0].data, neuron.bias.data = weight.data, bias.data
+    signal = neuron([signal])
+engine.mean_squared_error([signal], [y]).backward()
+for place in 3, 2, 1:
+    for name, got, true in zip(("weight", "bias"), row[place - 1].parameters(), neurons[place][1:3]):
+        assert abs(got.grad - true.grad) < 1e-9, (
+            f"The {name} of neuron {place} should get a gradient of {true.grad:.3f}, and gets "
+            f"{got.grad:.3f}. "
+            "Taking a Number's .data cuts it off from the graph."
+        )
+print("Your engine gives the weights", ", ".join(f"{neuron.weights[0].grad:.3f}" for neuron in row))

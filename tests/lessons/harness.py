@@ -10,7 +10,7 @@ import nbformat
 
 from micrograd_plus.course.blocks import Output, Picture, Prediction, Prose, Task, Walkthrough
 from micrograd_plus.course.book import Book
-from micrograd_plus.course.exercises import BLANK
+from micrograd_plus.course.exercises import BLANK, exercises_of
 from micrograd_plus.course.markup import as_rich
 from micrograd_plus.course.scripts import all_lessons, find
 from micrograd_plus.course.stage import Transcript
@@ -54,6 +54,13 @@ class Run:
         """Tie a test to the words that make the claim, so that neither can change without the other."""
         text = " ".join(re.sub(r"(?m)^> ", "", "\n".join(self.passages)).split())
         assert phrase in text, f"The lesson no longer says {phrase!r}."
+
+
+def edits(key, *changes):
+    """An exercise's solution, once for each change, which is a piece of its text and what replaces it."""
+    solution = exercises_of(find(key.partition(".")[0]))[key].solution
+    assert all(solution.count(old) == 1 for old, _ in changes)
+    return [solution.replace(old, new) for old, new in changes]
 
 
 class Page(HTMLParser):

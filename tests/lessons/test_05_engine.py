@@ -2,7 +2,7 @@ from pytest import approx
 
 import micrograd_plus as mp
 from micrograd_plus.course.blocks import Code, Walkthrough
-from tests.lessons.harness import LessonChecks
+from tests.lessons.harness import LessonChecks, edits
 
 WRONG = {
     "5.1": [
@@ -21,8 +21,24 @@ WRONG = {
         "careful_backward = backward",
         "def careful_backward(result):\n for node in in_order(result): node.grad = 0\n backward(result)",
     ],
+    "5.4": edits(
+        "5.4",
+        ("source.grad +=", "source.grad ="),
+        ("node.grad * local", "local"),
+        ("(other, -1)", "(other, 1)"),
+        ("n * self.data ** (n - 1)", "2 * self.data"),
+        ("if node not in seen:", "if True:"),
+        ("def relu", "def _relu"),
+        ("def __pow__", "def _power"),
+    ),
 }
 RIGHT = {
+    "5.4": edits(
+        "5.4",
+        (" if n != 0 else 0", ""),
+        ("Number(self.data - other.data, [(self, 1), (other, -1)])", "self + other * Number(-1)"),
+        ("self.data > 0", "self.data >= 0"),
+    ),
     "5.1": ["def divide(a, b): return a * Number(1 / b.data, [(b, -(b.data**-2))])"],
     "5.2": ["root_rule = lambda grad, out, x: 0.5 * grad / np.sqrt(x)"],
     "5.3": ["def careful_backward(y):\n for n in in_order(y): n.grad *= not n.edges\n backward(y)"],

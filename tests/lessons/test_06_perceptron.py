@@ -6,7 +6,7 @@ from pytest import approx
 
 import micrograd_plus as mp
 from micrograd_plus import nn
-from tests.lessons.harness import LessonChecks
+from tests.lessons.harness import LessonChecks, edits
 
 WRONG = {
     "6.1": ["w_flour, w_eggs, bar = 3, 2, 3", "w_flour, w_eggs, bar = 1, -1, 0"],
@@ -18,8 +18,16 @@ WRONG = {
         "def my_tanh(z): return Value(2 * mp.sigmoid(2 * z.data) - 1)",
         "def my_tanh(z): return mp.clip(z, -1, 1)",
     ],
+    "6.4": edits(
+        "6.4",
+        ("a * (1 - a)", "z.data * (1 - z.data)"),
+        ("exp(-z.data)", "exp(z.data)"),
+        ("[(z, 1 - a**2)]", "[]"),
+        ("Number(a, [(z, 1 - a**2)])", "a"),
+    ),
 }
 RIGHT = {
+    "6.4": edits("6.4", ("Number(a, [(z, 1 - a**2)])", "Number(2) * sigmoid(z + z) - Number(1)")),
     "6.1": ["w_flour, w_eggs, bar = 0.3, -5, 0.1"],
     "6.2": ["slope = 0.8 * (1 - 0.8) * 3"],
     "6.3": ["def my_tanh(z): return (2 * z).sigmoid() - (-2 * z).sigmoid()"],

@@ -2,17 +2,8 @@ import numpy as np
 from pytest import approx
 
 import micrograd_plus as mp
-from tests.lessons.harness import LessonChecks
+from tests.lessons.harness import LessonChecks, edits
 
-LOOP = """
-def train(find_cost, parameters, rate, times):
-    for _ in range(times):
-        for p in parameters:
-            p.grad = 0
-        find_cost().backward()
-        for p in {}:
-            p.data {} rate * p.grad
-"""
 WRONG = {
     "7.1": [
         "new_weight = 0.4",
@@ -22,12 +13,26 @@ WRONG = {
         "new_weight = 1.3",
     ],
     "7.2": ["perfect_rate = 0.25", "perfect_rate = 0.1"],
-    "7.3": [LOOP.format("parameters", "+="), LOOP.format("parameters[:1]", "-=")],
+    "7.3": edits(
+        "7.3",
+        ("p.data - rate", "p.data + rate"),
+        ("p.grad = 0", "pass"),
+        ("in parameters:\n            p.data", "in parameters[:1]:\n            p.data"),
+        ("total * Number(1 / len(outputs))", "total"),
+        ("1 / len(outputs)", "1 / 4"),
+        ("(output - Number(target)) ** 2", "Number((output.data - target) ** 2)"),
+        ("total * Number(1 / len(outputs))", "total.data / len(outputs)"),
+    ),
+}
+RIGHT = {
+    "7.1": ["new_weight = 1 - 0.05 * 2 * (3 - 5) * 3"],
+    "7.2": ["perfect_rate = 3 / 24"],
+    "7.3": edits("7.3", ("Number(1 / len(outputs))", "Number(len(targets)) ** -1")),
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):

@@ -2,7 +2,7 @@ import numpy as np
 from pytest import approx
 
 import micrograd_plus as mp
-from tests.lessons.harness import LessonChecks
+from tests.lessons.harness import LessonChecks, edits
 
 CHAIN = """
 def weight_gradients(weights, biases, x, target):
@@ -22,8 +22,20 @@ WRONG = {
     ],
     "8.2": ["gradient = 4", "gradient = 24", "gradient = -72", "gradient = 648"],
     "8.3": [CHAIN.format("a[i]", "delta * weights[i]"), CHAIN.format("a[i + 1]", "delta")],
+    "8.4": edits(
+        "8.4",
+        ("[Number(random.uniform(-1, 1)) for _ in range(count)]", "[Number(random.uniform(-1, 1))] * count"),
+        ("random.uniform(-1, 1)", "random.random()"),
+        ("self.bias = Number(0)", "self.bias = 0"),
+        ("z = self.bias", "z = Number(0)"),
+        ("z = self.bias", "z = Number(self.bias.data)"),
+        ("weight * x", "weight * Number(x.data)"),
+        ("self.activation(z)", "sigmoid(z)"),
+        ("[*self.weights, self.bias]", "self.weights"),
+    ),
 }
 RIGHT = {
+    "8.4": edits("8.4", ("z = z + weight * x", "z += x * weight")),
     "8.1": ["grad_w2, grad_b1, grad_w1 = -0.25 * 0.8, 1.25 * 0.8 * 0.2, 1.25 * 0.8 * 0.2 * 3"],
     "8.2": ["gradient = ((2 * 1.001) ** 2 - 4) / 0.001"],
     "8.3": [CHAIN.format("a[i + 1]", "delta * weights[i]").replace("return grads", "return np.array(grads)")],

@@ -4,7 +4,7 @@ import numpy as np
 from pytest import approx
 
 from micrograd_plus import Value, nn
-from tests.lessons.harness import LessonChecks
+from tests.lessons.harness import LessonChecks, edits
 
 NETWORK = """
 def run_layer(layer, inputs):
@@ -23,6 +23,15 @@ WRONG = {
         NETWORK.format("mp.relu", "inputs = ").replace("in network", "in network[:2]"),
         NETWORK.format("float", "inputs = ").replace("return result", "return np.maximum(result, 0)"),
     ],
+    "9.3": edits(
+        "9.3",
+        ("[Neuron(count, tanh) for _ in range(width)]", "[Neuron(count, tanh)] * width"),
+        ("Neuron(count, tanh)", "Neuron(count, lambda z: z)"),
+        ("[*self.hidden, self.output]", "[self.output]"),
+        ("[neuron(inputs) for", "[Number(neuron(inputs).data) for"),
+        ("times=300", "times=5"),
+        ("return [network(case).data for case in cases]", "return [0, 1, 1, 0]"),
+    ),
 }
 WITH_ARRAYS = """
 def run_network(network, x):
@@ -32,6 +41,7 @@ def run_network(network, x):
     return {}
 """
 RIGHT = {
+    "9.3": edits("9.3", ("rate=2, times=300", "3, 150")),
     "9.1": ["answer, gradient = by_hand([1, 0.5]), 1.0"],
     "9.2": [WITH_ARRAYS.format(result) for result in ("x", "tuple(x)", "[Value(each) for each in x]")],
 }

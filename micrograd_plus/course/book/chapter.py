@@ -181,6 +181,9 @@ def _earlier_parts(exercise: Exercise) -> list[tuple[str, int]]:
     """For each, the key under which the reader's answer is kept, and the line on which ours ends."""
     parts = exercise.earlier or {}
     return [
-        (f"{find(key.partition('.')[0]).name}/exercise-{key}", joined([*parts.values()][:count]).count("\n") + 1)
+        (
+            f"{find(key.partition('.')[0]).name}/exercise-{key}",
+            joined([*parts.values()][:count]).count("\n") + 1,
+        )
         for count, key in enumerate(parts, 1)
     ]
