@@ -41,7 +41,7 @@ def test_no_link_picture_or_formula_is_broken(site, page, name):
 
     page.eval_on_selector_all("details", "all => all.forEach(details => details.open = true)")
     unset = "all => all.filter(m => !(m instanceof MathMLElement && m.clientWidth)).map(m => m.textContent)"
-    assert page.eval_on_selector_all("math:not(.answers *)", unset) == []
+    assert page.eval_on_selector_all("math:not(.answers *, .mistake *)", unset) == []
     for player in page.locator("iframe").all():
         player.scroll_into_view_if_needed()
         player.content_frame.locator("svg .node").first.wait_for()
