@@ -31,7 +31,7 @@ STOPPED = "You stopped your answer at line 2. Does it have a loop that never end
 def test_verdicts(code, message):
     namespace = {"two": 2, "double": lambda x: 2 * x}
     before = dict(namespace)
-    assert DOUBLE.attempt(code, namespace) == (message == "Right.", message)
+    assert DOUBLE.attempt(code, namespace)[:2] == (message == "Right.", message)
     assert namespace == before
 
 
