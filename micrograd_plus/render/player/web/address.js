@@ -1,7 +1,6 @@
 // The address after the # links to a moment: #step=7&view=1&open=3.2&tab=paths&node=w&set=w:0.5&quiz=1
 
-const [WIDE_WINDOW, NARROW] = [1000, 640]; // pixels
-const FEW_NODES = 4;
+const [WIDE_WINDOW, NARROW] = [1200, 640]; // pixels
 const hasAddress = location.protocol !== "about:"; // a notebook's frame has none
 
 function goToAddress(player) {
@@ -12,7 +11,7 @@ function goToAddress(player) {
   setFromAddress(player, asked.getAll("set"), asked.getAll("use"));
   player.setQuiz(asked.get("quiz") === "1");
   const hasCode = player.tabNames().includes("code");
-  const hasRoom = innerWidth > NARROW && (innerWidth >= WIDE_WINDOW || hasCode || graph.root < FEW_NODES);
+  const hasRoom = innerWidth > NARROW && (innerWidth >= WIDE_WINDOW || hasCode);
   const tab = asked.get("tab") ?? (hasRoom ? (hasCode ? "code" : "steps") : "");
   player.tab = !tab || (player.tabNames().includes(tab) && !(quiz.isOn && tab === "sliders")) ? tab : "steps";
   const level = levels[parseInt(asked.get("view"))] || (tab === "matrix" && player.networkLevel());

@@ -3,7 +3,7 @@
 const MOST_PULSES = 24;
 const PARTS_IN_A_LAYER = 40;
 const MANY_ARRAYS = 8;
-const LEAST_ROOM = { width: 800, height: 380 }; // a smaller stage pans, rather than wrap at every box
+const [PHONE_WIDTH, LEAST_ROOM] = [480, { width: 800, height: 380 }]; // a phone pans, rather than wrap at every box
 
 class Stage {
   constructor(player) {
@@ -32,7 +32,7 @@ class Stage {
     this.measure(view);
     const room = this.camera.freeRoom();
     const layout = layOut(view, {
-      width: Math.max(room.width, LEAST_ROOM.width),
+      width: room.width < PHONE_WIDTH ? LEAST_ROOM.width : room.width,
       height: Math.max(room.height, LEAST_ROOM.height),
     });
     this.headings = view.groups.map(({ rect }) =>
