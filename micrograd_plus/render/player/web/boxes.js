@@ -184,7 +184,7 @@ class Table {
     const all = KINDS.flatMap((kind) => [...figures.read(kind, Infinity).numbers].map(formatNumber));
     const cell = Math.max(44, ...all.map((text) => textWidth(text, SMALL) + 12));
     [this.rows, this.columns] = figures.shape;
-    this.count = figures.count;
+    Object.assign(this, { figures, count: figures.count });
     const heading = textWidth("grad so far", SMALL);
     const isSum =
       figures.nodes.some((node) => figures.graph.into[node].length > 1) || figures.nodes.length > 1;
@@ -223,7 +223,7 @@ class Table {
       const { size } = extent(reading.numbers);
       this.cells[half].forEach(([tint, text], index) => {
         tint.setAttribute("opacity", 0.2 + 0.8 * (Math.min(1, Math.abs(reading.numbers[index]) / size) || 0));
-        fitText(text, figureText(reading, index), this.width - 4);
+        fitText(text, this.figures.cell(index) ? figureText(reading, index) : "·", this.width - 4);
         text.classList.toggle("unknown", !reading.known[index]);
       });
     });

@@ -90,6 +90,7 @@ function sourceBox(graph, nodes, bundle) {
 }
 
 function crowdOf(graph, members) {
+  const isLearned = members.every(({ role }) => role === "parameter");
   const stems = [...new Set(members.map(({ title }) => title.match(/^.[^[.#]*/)[0]))];
   const count = sum(
     members.flatMap(({ nodes }) => nodes.map((node) => product(graph.tape.shape(graph.values[node])))),
@@ -100,7 +101,12 @@ function crowdOf(graph, members) {
     shows: [],
     isSource: true,
     members,
-    title: stems.length > 3 ? `${stems[0]} … ${stems.at(-1)}` : stems.join(", "),
+    title:
+      stems.length > 1 && isLearned
+        ? "parameters"
+        : stems.length > 3
+          ? `${stems[0]} … ${stems.at(-1)}`
+          : stems.join(", "),
     subtitle: `${counted(count, "number")} in ${members.length} parts`,
   };
 }
