@@ -1,7 +1,7 @@
 // Turns slots into coordinates: a rectangle for each box, panel and label, and a curve for each link.
 
 const BLANK = 24; // round the picture
-const WEB = 112; // the width of the web of weights between two layers
+const WEB = 84; // the width of the web of weights between two layers
 const LANE = 12; // between cables that go round to the next row
 const MOST_ROWS = 6;
 

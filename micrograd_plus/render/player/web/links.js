@@ -15,7 +15,7 @@ class Wire {
     const mayChange =
       !player.data.sliders.reason &&
       (link.weight || !/^(add|subtract|negative)$/.test(player.script.operation(graph.step(link.step).node)));
-    const least = mayChange ? `× ${TYPICAL}` : "× ?";
+    const least = !mayChange ? "× ?" : link.weight ? TYPICAL : `× ${TYPICAL}`;
     link.labelWidth = LABEL_PADDING + Math.max(textWidth(this.label(), SMALL), textWidth(least, SMALL));
   }
 

@@ -2,7 +2,7 @@
 // links in the odd ones. A link stops at each stage on its way, and long links from one box share a cable.
 
 const [PADDING, HEADING] = [12, 38]; // of a group's panel
-const [ROW_GAP, GROUP_GAP, CABLE_GAP] = [20, 12, 10];
+const [ROW_GAP, GROUP_GAP, CABLE_GAP] = [20, 9, 10];
 const WEIGHT_PITCH = 19; // between the labels of the weights into one neuron
 const [ORDERING_SWEEPS, PLACING_SWEEPS] = [6, 40];
 
