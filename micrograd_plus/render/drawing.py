@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -131,11 +132,12 @@ def draw_comparison(
     wrong = {node for node, figure in theirs.items() if differ(figure, true(node))}
     remarks = {node: f"{WRONG * (node in wrong)} yours {show(x)}".strip() for node, x in theirs.items()}
     lines = [(line, "ink") for line in re.split(r"\n|(?<=\.) (?=[A-Z])", caption) if line]
-    picture = legible(recording, caption_height=110 + 27 * len(lines), remarks=remarks)
+    sheet_of = partial(Sheet, phase="both", captions=[[*lines, (title, "ink")]])
+    picture = legible(recording, sheet_of=sheet_of, remarks=remarks)
     lit = {edge[0].inputs[edge[1]]} if edge else wrong
     strengths = {box.id: float(not lit.isdisjoint(box.nodes)) for box in picture.view.boxes}
     strengths |= {link.id: 2.0 for link in picture.view.links if edge in link.edges}
-    sheet = Sheet(picture, "both", [[*lines, (title, "ink")]])
+    sheet = sheet_of(picture)
     heading = sheet.heading(shortened(title, sheet.width - 60, LARGE, bold=True), "grad")
     drawing = Drawing()
     write_dot(drawing, picture.view, picture.numbers, "both", [title, caption])

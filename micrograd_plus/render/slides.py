@@ -1,6 +1,7 @@
 """One picture for each step of a pass, and the GIF or PDF that they make."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 from ..engine.support.mode import garbage_left
@@ -9,11 +10,11 @@ from ..narration.recording import Recording
 from ..narration.steps import Step, joined
 from .formats import as_gif
 from .pictures.fitting import legible
+from .pictures.picture import Picture
 from .pictures.shapes import Scene
 from .pictures.sheet import Caption, Sheet
 
 MOST_STEPS = 400  # past this, only the steps that the folded picture shows get a slide
-_CAPTION_HEIGHT = 180  # the heading and a caption of three lines
 _PAGE = (1280, 720)
 _HEADINGS = {
     "forward": ("Forward pass", "value"),
@@ -27,18 +28,21 @@ class Slides:
     def __init__(self, recording: Recording, detail: str = "auto") -> None:
         self._recording = recording
         self._count = len(recording.steps)
-        self._picture = legible(recording, detail, "any step", caption_height=_CAPTION_HEIGHT)
-        shown: Sequence[int] = range(self._count)
-        notes = []
-        if self._count > MOST_STEPS:
-            shown = self._picture.numbers.timeline.steps
+        self._caption_of = cache(lambda index: _caption(recording.steps[index]))
+        self._picture = legible(recording, detail, "any step", sheet_of=self._sheet_of)
+        self._sheet = self._sheet_of(self._picture)
+        self.steps = [recording.steps[index] for index in self._shown(self._picture)]
+
+    def _shown(self, picture: Picture) -> Sequence[int]:
+        return picture.numbers.timeline.steps if self._count > MOST_STEPS else range(self._count)
+
+    def _sheet_of(self, picture: Picture) -> Sheet:
+        shown, notes = self._shown(picture), []
         if len(shown) < self._count:
             notes.append(
                 f"Only the {len(shown):,} steps that finish a number or an arrow of this picture get a slide."
             )
-        self.steps = [recording.steps[index] for index in shown]
-        self._captions = [_caption(step) for step in self.steps]
-        self._sheet = Sheet(self._picture, "both", self._captions, notes)
+        return Sheet(picture, "both", list(map(self._caption_of, shown)), notes)
 
     def __iter__(self) -> Iterator[Scene]:
         return map(self.scene, range(len(self.steps)))
@@ -47,7 +51,7 @@ class Slides:
         step = self.steps[position]
         aside = f"step {step.index + 1:,} of {self._count:,}"
         heading = self._sheet.heading(*_HEADINGS[step.phase], aside, (position + 1) / len(self.steps))
-        return self._sheet.scene(self._picture.at(step.index), heading, self._captions[position])
+        return self._sheet.scene(self._picture.at(step.index), heading, self._caption_of(step.index))
 
 
 def _caption(step: Step) -> Caption:

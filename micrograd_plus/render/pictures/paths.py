@@ -1,5 +1,6 @@
 """The picture of `why`: the paths from the result back to one node, lit on the graph."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,16 +25,16 @@ def paths_scene(recording: Recording, why: Why) -> tuple[Picture, Scene]:
     paths = why.paths[:_MOST_PATHS]
     nodes = {recording.root, *(node for path in paths for node in path.nodes)}
     nodes |= {why.node} if why.node in recording else set()
-    height = 110 + 27 * len(caption)
-    notes = []
-    picture = legible(recording, caption_height=height)
+    notes: list[str] = []
+    sheet_of = partial(Sheet, phase="both", captions=[caption], notes=notes)
+    picture = legible(recording, sheet_of=sheet_of)
     if any(box.is_folded for box in picture.view.boxes):
         # A fold would hide the derivatives that explain the gradient, so leave out what is off the paths.
         causes = {why.node, *(cause.node for cause in why.causes)}
         folder = Folder(recording, list(nodes), is_wanted=causes.__contains__)
-        picture = legible(recording, caption_height=height, folder=folder)
         notes.append(f"Only the nodes on these paths are drawn: {len(nodes):,} of {len(recording.nodes):,}.")
-    sheet = Sheet(picture, "both", [caption], notes)
+        picture = legible(recording, sheet_of=sheet_of, folder=folder)
+    sheet = sheet_of(picture)
     answer = "what it is" if np.ndim(why.total) else f"= {number(why.total)}"
     title = shortened(f"Why is {why.gradient_name} {answer}?", sheet.width - 260, LARGE, bold=True)
     heading = sheet.heading(title, "grad", many(why.count, "path"))
