@@ -103,6 +103,9 @@ def _layer_calls(nodes: Sequence[Node], modules: Sequence[Call]) -> list[list[_U
             units = calls.setdefault(call.layer or inputs_of(weighted), [])
             position = call.position if call.layer else len(units)
             units.append(_Unit(weighted, call.outputs.get(0, weighted), position))
+        elif call.level == "layer" and len(inside := [node for node in call.nodes if node in calls]) > 1:
+            for node in inside:  # as in attention or a recurrent layer, which is no one row of neurons
+                del calls[node]
         elif call.activation and call.outputs:
             for node in [node for node in call.nodes if node in calls][-1:]:
                 calls[node] = [_Unit(node, call.outputs[min(call.outputs)], 0)]
