@@ -84,7 +84,7 @@ def _row(layer: Any, counted: set[Any]) -> Row:
     name = layer._written("activation", "input_dim") if shows_settings else type(layer).__name__  # type: ignore[attr-defined]
     activation, neurons = (
         getattr(said.activation or getattr(layer, "activation", None), "name", ""),
-        said.units,
+        said.units or (getattr(layer, "units", 0) if shows_settings else 0),
     )
     try:
         parameters = [each for each in layer.parameters() if each not in counted]

@@ -125,13 +125,14 @@ def _contests(x: Any, size: Pair, stride: Pair) -> list[tuple[Any, Any, list[Any
 
 def to_winners(grad: Any, x: Any, size: Pair, stride: Pair) -> Any:
     left = np.array(_flipped(grad), order="C")
+    do_overlap = size[0] > stride[0] or size[1] > stride[1]
     for entrants, winners, (*offsets, last) in reversed(_contests(x, size, stride)):
         given = np.zeros(entrants.shape, left.dtype)
         for offset in offsets:
             share = left * (entrants[offset] == winners)
-            given[offset] += share
+            given[offset] = given[offset] + share if do_overlap else share
             left -= share  # so that of several winners, only the first gets it
-        given[last] += left
+        given[last] = given[last] + left if do_overlap else left
         left = given
     return _flipped(left)
 

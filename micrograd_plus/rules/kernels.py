@@ -9,7 +9,7 @@ import numpy as np
 from .checks import all_finite, is_quiet
 from .operation import Axes, Function, Shape
 
-_SMALL = 4096  # up to this many elements, filling an array is quicker than making a view
+_SMALL = 2**14  # up to this many elements, filling an array is quicker than making a view
 _ON_ONE_THREAD = 4096  # BLAS does not share out a product with so few multiplications
 
 
@@ -56,7 +56,7 @@ def add_up(x: Any, axes: Axes, keepdims: bool) -> Any:
 
 
 def broadcast(x: Any, shape: Shape) -> Any:
-    x = np.asarray(x)
+    x = x if hasattr(x, "ndim") else np.asarray(x)
     if math.prod(shape) > _SMALL or x.ndim > len(shape):
         return np.broadcast_to(x, shape)
     copies = np.empty(shape, x.dtype)
@@ -105,7 +105,7 @@ def affine(x: Any, weight: Any, bias: Any) -> Any:
 def quickest_index(x: Any, places: tuple[Any, ...]) -> tuple[Any, ...]:
     """On a large array, the places of a mask are several times quicker than the mask itself."""
     mask = places[0]
-    is_mask = len(places) == 1 and x.size > _SMALL and mask.dtype == bool and mask.shape == x.shape
+    is_mask = len(places) == 1 and x.size > _SMALL // 4 and mask.dtype == bool and mask.shape == x.shape
     return mask.nonzero() if is_mask else places
 
 

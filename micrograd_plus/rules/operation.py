@@ -20,7 +20,9 @@ Function: TypeAlias = Callable[..., Any]
 Shape: TypeAlias = tuple[int, ...]
 Axes: TypeAlias = tuple[int, ...]  # sorted, and none negative
 
-_NEVER_NODES = frozenset({np.ndarray, tuple, bool})  # quicker to rule out than by isinstance
+_NEVER_NODES = frozenset(
+    {np.ndarray, np.float64, np.float32, tuple, bool}
+)  # quicker to rule out than by isinstance
 
 OPERATIONS: dict[str, Operation] = {}
 """The table. Each operation enters it on being made, so tests and pickles can find it by name."""

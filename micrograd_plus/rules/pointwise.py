@@ -90,17 +90,17 @@ log: Operation = Operation(
 )  # fmt: skip
 sqrt = Operation(
     "sqrt", math.sqrt, np.sqrt,
-    lambda grad, out, x: grad / (2 * out),
+    lambda grad, out, x: grad / (2.0 * out),
     domain="sqrt needs a number of 0 or more; " + _MASK_THE_INPUT.format("mp.sqrt"),
 )  # fmt: skip
 sin = Operation("sin", math.sin, np.sin, lambda grad, out, x: grad * cos(x))
 cos: Operation = Operation("cos", math.cos, np.cos, lambda grad, out, x: -grad * sin(x))
-tanh = Operation("tanh", math.tanh, np.tanh, lambda grad, out, x: grad * (1 - out * out))
+tanh = Operation("tanh", math.tanh, np.tanh, lambda grad, out, x: grad * (1.0 - out * out))
 sigmoid = Operation(
     "sigmoid",
     lambda x: 1 / (1 + math.exp(-x)) if x > -700 else math.exp(x),
     lambda x: 1 / (1 + QUIET.copy().run(np.exp, -x)),  # an overflow here gives 1 / inf = 0, which is right
-    lambda grad, out, x: grad * out * (1 - out),
+    lambda grad, out, x: grad * out * (1.0 - out),
 )
 softplus = Operation(
     "softplus",

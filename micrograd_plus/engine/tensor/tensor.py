@@ -34,6 +34,7 @@ from .indexing import split_index
 from .storage import ArrayNode
 
 _blank = object.__new__
+_ONLY_INT = frozenset({int})
 
 
 class Tensor(ArrayNode):
@@ -58,13 +59,15 @@ class Tensor(ArrayNode):
 
     def record(self, operation: Operation, *arguments: Any) -> Any:
         if len(arguments) == 1 and type(self) is Tensor:
-            return make(operation, arguments, (self.current(),))
+            return make(operation, arguments, (self._data if self._editable is None else self.current(),))
         return make(operation, *gather(operation, arguments))
 
     def combine(self, operation: Operation, left: Any, right: Any) -> Any:
         if type(left) is Tensor:
             if type(right) is Tensor:
-                return make(operation, (left, right), (left.current(), right.current()))
+                is_settled = left._editable is right._editable is None  # which spares two calls
+                operands = (left._data, right._data) if is_settled else (left.current(), right.current())
+                return make(operation, (left, right), operands)
             if type(right) in PLAIN:
                 return make(operation, (left, None), (left.current(), float(right)))
         elif type(left) in PLAIN and type(right) is Tensor:
@@ -202,7 +205,9 @@ class Tensor(ArrayNode):
     def transpose(self, *axes: Any) -> Any:
         if not axes or axes[0] is None:
             return self._apply(linear.transpose, tuple(range(self.ndim))[::-1])
-        order = as_axes(_as_tuple(axes), self.ndim, "transpose")
+        order = _as_tuple(axes)
+        if sorted(order) != list(range(self.ndim)):
+            order = as_axes(order, self.ndim, "transpose")
         if len(axes) == 2 and (self.ndim != 2 or order == (0, 1)):
             raise ShapeError(
                 f"transpose takes the new order of all {self.ndim} axes, as in NumPy, and does not swap two "
@@ -213,7 +218,7 @@ class Tensor(ArrayNode):
 
     def swapaxes(self, axis1: int, axis2: int) -> Any:
         axes = list(range(self.ndim))
-        (a,), (b,) = (as_axes(axis, self.ndim, "swapaxes") for axis in (axis1, axis2))
+        (a,), (b,) = as_axes(axis1, len(axes), "swapaxes"), as_axes(axis2, len(axes), "swapaxes")
         axes[a], axes[b] = b, a
         return self._apply(linear.transpose, tuple(axes))
 
@@ -422,7 +427,10 @@ def _as_ddof(ddof: Any) -> Any:
 
 def _as_tuple(sizes: tuple[Any, ...]) -> tuple[int, ...]:
     """NumPy takes both f(2, 3) and f((2, 3))."""
-    sizes = tuple(sizes[0]) if len(sizes) == 1 and np.iterable(sizes[0]) else sizes
+    if len(sizes) == 1 and type(sizes[0]) is not int and np.iterable(sizes[0]):
+        sizes = tuple(sizes[0])
+    if _ONLY_INT.issuperset(map(type, sizes)):
+        return sizes
     if not all(isinstance(size, (int, np.integer)) for size in sizes):
         raise DataTypeError(f"Sizes and axes must be whole numbers, but got {sizes}. Divide with //, not /.")
     return tuple(map(int, sizes))

@@ -1,6 +1,7 @@
 """Layers for sequences, which have the shape (batch, time, width). Embedding makes those from tokens."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -88,7 +89,7 @@ class Attention(_OnSequences):
         queries, keys, values = by_head  # each is (batch, heads, time, width / heads)
         scores = queries @ keys.mT / math.sqrt(width // self.heads)
         if self.causal:
-            scores = scores + np.triu(np.full((time, time), -np.inf, scores.dtype), 1)
+            scores = scores + _future(time, scores.dtype)
         mixed = (softmax(scores) @ values).swapaxes(1, 2).reshape(batch, time, width)
         return affine(mixed, self.out_proj.weight, self.out_proj.bias)
 
@@ -111,6 +112,12 @@ class Attention(_OnSequences):
 
     def _about(self) -> About:
         return About(is_pure=True, keeps_shape=True)
+
+
+@lru_cache(4)
+def _future(time: int, dtype: Any) -> Array:
+    """−inf wherever a moment would look at a later one, which softmax turns into a share of 0."""
+    return np.triu(np.full((time, time), -np.inf, dtype), 1)
 
 
 class _Recurrent(_OnSequences):
