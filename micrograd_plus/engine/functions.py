@@ -133,8 +133,8 @@ def affine(x: Operand, weight: Operand, bias: Operand = None) -> Operand:
                 return tensor.make(
                     products.affine, (None, weight, bias), (x.astype(rows.dtype), rows, biases)
                 )
-            if type(x) is Tensor and x.ndim:
-                return tensor.make(products.affine, (x, weight, bias), (x.current(), rows, biases))
+            if type(x) is Tensor and (given := x.current()).ndim:
+                return tensor.make(products.affine, (x, weight, bias), (given, rows, biases))
     x, weight = beside_weights(x, weight)
     bias = 0.0 if bias is None else _as_one_array(bias, weight.dtype)
     if weight.ndim != 2 or not x.ndim or len(shape_of(bias)) > 1:

@@ -93,7 +93,9 @@ def matmul(a: Any, b: Any) -> Any:
 
 
 def affine(x: Any, weight: Any, bias: Any) -> Any:
-    sums = watched(x.dot(weight.T) if x.ndim <= 2 else _rows_times(x, weight.T), x.shape[-1])
+    sums = x.dot(weight.T) if x.ndim <= 2 else _rows_times(x, weight.T)
+    if x.size * len(weight) > _ON_ONE_THREAD:
+        watched(sums, x.shape[-1])
     if type(bias) is float:
         return sums + bias if bias else sums
     return np.add(sums, bias, sums) if sums.dtype is bias.dtype else sums + bias

@@ -50,6 +50,7 @@ negative_log_likelihood = Operation(  # the mean over rows of −Σ target · lo
 
 
 _ROUNDING = 1e-3  # how far probabilities may stray, as when they are typed as 0.3333
+_CLASSES = "With {} outputs, class numbers"
 _FEW_CLASSES = 256  # up to here, one-hot rows are quickest picked from an identity matrix
 
 
@@ -78,11 +79,11 @@ def _as_indices(given: Any, count: int, wanted: str) -> NDArray[Any]:
 
 
 def class_numbers(labels: Any, classes: int) -> NDArray[Any]:
-    return _as_indices(labels, classes, "With {} outputs, class numbers")
+    return _as_indices(labels, classes, _CLASSES)
 
 
 def _one_hot(labels: Any, classes: int, dtype: Any) -> Any:
-    labels = class_numbers(labels, classes)
+    labels = _as_indices(labels, classes, _CLASSES)
     if classes <= _FEW_CLASSES:
         return _unit_rows(classes, dtype).take(labels, 0)
     hot = np.zeros((*labels.shape, classes), dtype)

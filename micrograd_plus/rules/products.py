@@ -79,7 +79,7 @@ matmul = Operation(
 affine = Operation(  # a whole layer of weighted sums, one for each row of the weights
     "affine", None, kernels.affine,
     lambda grad, out, x, weight, bias: matmul(grad, weight) if grad.ndim > 2 else grad @ weight,
-    lambda grad, out, x, weight, bias: _as_rows(grad).mT @ _as_rows(x),
+    lambda grad, out, x, weight, bias: grad.mT @ x if x.ndim == 2 else _as_rows(grad).mT @ _as_rows(x),
     lambda grad, out, x, weight, bias: grad,
     kind=Kind.GENERAL, formula="{0:product} @ {1:atom}ᵀ + {2:product}", binds="sum",
 )  # fmt: skip

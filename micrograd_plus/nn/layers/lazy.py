@@ -78,7 +78,7 @@ class LazyLayer(BuiltIn, Random):
         if type(x) is not Tensor and (type(x) is not np.ndarray or x.dtype.kind != "f"):
             x = self._converted(x)
         shape = x.shape
-        if len(shape) <= max(axis, 0) or shape[axis] != self.input_dim:
+        if not shape or len(shape) == axis or shape[axis] != self.input_dim:
             self._check_axes(shape)
             if self.input_dim is not None or not shape:
                 raise ShapeError(self._misfit(shape, axis))
