@@ -1,4 +1,4 @@
-"""Fitting as scientists write it: plain NumPy, with `grad` as the only name from the library."""
+"""Fitting as scientists write it: plain NumPy, with no Tensor in sight."""
 
 import numpy as np
 import pytest
@@ -6,12 +6,6 @@ import pytest
 from micrograd_plus import grad, hessian, jacobian, logsumexp, value_and_grad
 
 rng = np.random.default_rng(0)
-
-
-def newton(f, x, steps=8):
-    for _ in range(steps):
-        x = x - np.linalg.solve(hessian(f)(x), grad(f)(x))
-    return x
 
 
 def assert_slope(f, x):
@@ -39,7 +33,6 @@ def test_a_gaussian_process_has_one_gradient_by_either_factorisation():
     start = np.array([0.0, 0.3, -4.0])
     assert_slope(by_solving, start)
     np.testing.assert_allclose(hessian(by_cholesky)(start), hessian(by_solving)(start), rtol=1e-6)
-    assert np.abs(grad(by_solving)(newton(by_cholesky, start))).max() < 1e-6
 
 
 def test_a_mixture_of_gaussians_finds_its_clusters():

@@ -34,7 +34,7 @@ X = np.random.default_rng(0).normal(size=(2, 3, 4))
         lambda x: np.diag(x[0], 1),
         lambda x: np.diag(x[0, 0], -2),
         lambda x: np.diagonal(x, -1, 2, 0),
-        lambda x: np.trace(x[0]),
+        lambda x: x[0].trace() + x[1].diagonal() * np.full_like(x[0, :, 0], 2),
         lambda x: np.trace(x, 1, 1, 2),
         lambda x: np.tensordot(x, x.T, 1),
         lambda x: np.tensordot(x, x, ([0, 2], [0, -1])),

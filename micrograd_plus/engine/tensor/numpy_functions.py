@@ -194,6 +194,7 @@ numpy_protocol.FUNCTIONS |= {
     np.dstack: _stacking(np.atleast_3d, 2),
     np.column_stack: _stacking(lambda piece: piece if piece.ndim > 1 else piece.reshape(-1, 1), 1),
     np.append: lambda arr, values, axis=None: functions.concatenate([arr, values], axis),
+    np.full_like: lambda a, fill_value: np.zeros(a.shape, a.dtype) + fill_value,
     np.copy: lambda a: a.copy(),
     np.sort: _sort,
     np.median: _median,

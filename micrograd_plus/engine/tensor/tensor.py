@@ -126,6 +126,12 @@ class Tensor(ArrayNode):
     def dot(self, other: Any) -> Any:
         return np.dot(self, other)
 
+    def diagonal(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+        return np.diagonal(self, offset, axis1, axis2)
+
+    def trace(self, offset: int = 0, axis1: int = 0, axis2: int = 1) -> Any:
+        return np.trace(self, offset, axis1, axis2)
+
     def _reduce(self, operation: Operation, axis: Axis, keepdims: bool, *more: Any) -> Any:
         data = self.current()
         axes = as_axes(axis, data.ndim, operation.name)

@@ -185,8 +185,9 @@ class Run:
         self.last_finite = learner.everything.snapshot()  # the latest weights known to give a finite loss
 
         per_epoch = ceil(batches.count / batches.size)
+        least = 8 if data[0].ndim == 4 else 20  # a filter learns from every patch of an image
         self.epochs = settings.epochs or (
-            200 if learner.searches else min(max(ceil(3000 / per_epoch), 20), 1000)
+            200 if learner.searches else min(max(ceil(3000 / per_epoch), least), 1000)
         )
         self.steps = self.epochs * per_epoch
         self.schedule = _schedule(learner, settings)
