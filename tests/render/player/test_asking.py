@@ -6,6 +6,17 @@ import micrograd_plus as mp
 from micrograd_plus import Tensor, Value
 from micrograd_plus.narration.quiz import questions
 
+# For each question: its prompt, and the verdict on each guess.
+_ANSWER_ALL = """(guesses) => guesses.map((each) => {
+    const find = (selector) => document.querySelector(selector);
+    while (!find("#answer") && !find(".phase.done")) find("#next").click();
+    return [find("#caption label").textContent, ...each.map((guess) => {
+        find("#answer").value = guess;
+        find(".answer").requestSubmit();
+        return find(".verdict").classList[1];
+    })];
+})"""
+
 
 def answer(player, typed):
     player.page.fill("#answer", str(typed))
@@ -86,15 +97,10 @@ def test_the_local_derivative_comes_first_and_hints_are_the_terminals(player):
 )
 def test_questions_have_the_terminals_digits(player, build):
     explanation = player.open(mp.explain(build()), "quiz=1")
-    for step in explanation.steps:
-        for asked in questions(step):
-            assert player.text("#caption label") == asked.prompt
-            answer(player, 0 if asked.answer else 1)
-            assert player.page.is_visible(".verdict.wrong")
-            answer(player, f"{asked.worked(asked.digits)[0]:.3g}")
-            assert player.page.is_visible(".verdict.right")
-        player.page.click("#next")
-    assert player.text(".phase") == "Done" and "skipped" not in player.text(".score")
+    asked = [each for step in explanation.steps for each in questions(step)]
+    guesses = [["0" if each.answer else "1", f"{each.worked(each.digits)[0]:.3g}"] for each in asked]
+    assert player.page.evaluate(_ANSWER_ALL, guesses) == [[each.prompt, "wrong", "right"] for each in asked]
+    assert "skipped" not in player.text(".score")
 
 
 def test_it_asks_about_the_numbers_that_the_sliders_made(player, neuron):

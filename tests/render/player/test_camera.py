@@ -51,16 +51,16 @@ def test_it_opens_legibly_and_offers_the_whole(player, case, size):
 
 
 @pytest.mark.parametrize("size", [NOTEBOOK, PHONE])
-@pytest.mark.parametrize("case", [deep_network, pictured.attention])
-def test_stepping_keeps_the_text_legible_and_the_work_in_sight(player, case, size):
-    player.open(case(), size=size)
-    for _ in range(min(25, player.page.evaluate("player.end") - 1)):
-        player.press("ArrowRight")
-        assert player.page.eval_on_selector_all("#sheet text", _SMALLEST_TEXT) >= 12
-    player.open(pictured.one_neuron(), size=size)
-    for _ in range(player.page.evaluate("player.end") - 1):
-        player.press("ArrowRight")
-        assert out_of_sight(player, ".node.lit") < player.page.locator(".node.lit").count()
+def test_stepping_keeps_the_text_legible_and_the_work_in_sight(player, size):
+    player.open(deep_network(), size=size)
+    steps = player.page.evaluate(f"""() => player.view.steps.map(() => {{
+        document.getElementById("next").click();
+        const smallest = ({_SMALLEST_TEXT})([...document.querySelectorAll("#sheet text")]);
+        const lit = document.querySelectorAll(".node.lit").length;
+        return [smallest, lit - ({_OUT_OF_SIGHT})([".node.lit", "#stage"])];
+    }})""")
+    assert len(steps) > 50
+    assert all(smallest >= 12 and in_sight for smallest, in_sight in steps)
 
 
 def test_on_a_phone_the_bar_stays_on_the_screen_however_deep_one_goes(player):

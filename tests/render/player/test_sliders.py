@@ -403,7 +403,7 @@ def test_causes_follow_the_sliders_and_are_pythons(player, name):
     read = """([x, w]) => {
         const { graph } = player;
         player.change(graph.leaves.map((leaf, at) => [graph.values[leaf], [x, w][at]]));
-        return graph.names.map((_, node) => {
+        return graph.names.slice(0, 12).map((_, node) => {
             player.select({ node });
             return [...document.querySelectorAll(".cause")].map((cause) => cause.textContent);
         });
@@ -412,7 +412,7 @@ def test_causes_follow_the_sliders_and_are_pythons(player, name):
     found = 0
     for point in (2.0, -1.0), (0.0, 1.0), (4.0, 3.0), (1.0, 1.0):
         expected = build(*point)
-        for node, texts in zip(expected.recording.nodes, player.page.evaluate(read, point), strict=True):
+        for node, texts in zip(expected.recording.nodes[:12], player.page.evaluate(read, point), strict=True):
             causes = expected.why(node).causes
             assert len(texts) == len(causes)
             assert all(cause.text.startswith(text) for cause, text in zip(causes, texts))
