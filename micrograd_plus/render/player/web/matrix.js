@@ -108,7 +108,10 @@ class Matrix {
     );
     const link = (i, j) =>
       i === null || j === null ? undefined : links.get(String([w(i, j).node, w(i, j).at]));
-    const neuron = (i) => isDrawn && columns.map((j) => link(i, j)).find(Boolean)?.target;
+    const neuron = (i) =>
+      this.view.boxes.find(
+        (box) => box.role === "neuron" && box.at === z(i).at && holds(box.nodes, z(i).node),
+      );
     const input = (j) => isDrawn && rows.map((i) => link(i, j)).find(Boolean)?.source;
     const column = (places, numberAt, partAt) =>
       places.map((at) => [at !== null && [numberAt(at), partAt(at)]]);
