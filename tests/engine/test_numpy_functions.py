@@ -56,7 +56,7 @@ X = np.random.default_rng(0).normal(size=(2, 3, 4))
         lambda x: np.linalg.slogdet(x[..., :3])[1],
         lambda x: np.linalg.cholesky(x @ x.mT, upper=True),
         lambda x: np.arctan2(x, x[0]) + np.exp2(x) + np.deg2rad(x),
-        lambda x: np.clip(x, min=0.1),
+        lambda x: x.clip(min=0.1),
         lambda x: np.clip(x, -0.5, 0.5),
     ],
 )
