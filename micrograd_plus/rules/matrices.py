@@ -35,7 +35,8 @@ def _is_singular(a: Any) -> bool:
 def _unless_singular(name: str, compute: Function) -> Function:
     def computed(a: Any, *others: Any) -> Any:
         try:
-            if is_quiet.get() or not (a.size and all_finite(a) and QUIET.copy().run(_is_singular, a)):
+            is_known = name == "solve" and is_quiet.get()  # a rule solves only with a matrix that has passed
+            if is_known or not (a.size and all_finite(a) and QUIET.copy().run(_is_singular, a)):
                 return _watched(compute(a, *others))
         except np.linalg.LinAlgError:
             pass

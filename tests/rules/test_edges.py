@@ -43,6 +43,8 @@ def test_a_matrix_that_is_only_badly_scaled_or_conditioned_is_not(f, a):
 
 def test_the_determinant_has_a_gradient_at_a_singular_matrix():
     np.testing.assert_allclose(mp.grad(np.linalg.det)([[1.0, 2.0], [2.0, 4.0]]), [[4, -2], [-2, 1]])
+    with pytest.raises(errors.MicrogradError):  # and not a second derivative made of rounding error
+        mp.hessian(np.linalg.det)(ONE_TO_NINE / 10)
 
 
 @pytest.mark.parametrize(
