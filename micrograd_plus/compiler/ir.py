@@ -40,6 +40,7 @@ class Program:
     instructions: list[Instruction]
     loss: Any
     effects: list[Instruction]  # guards and host calls, which must run though the loss does not need them
+    sloped: set[Instruction]  # those that a gradient reaches on its way back from the loss
     names: dict[Instruction, Any]  # what the user calls each input
 
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from itertools import compress
+from math import inf
 from operator import attrgetter
 from typing import Any
 
@@ -12,18 +13,22 @@ from ..engine import Node, ordered
 from ..engine.backward import add_to_grads
 from ..engine.node import next_serial
 from ..engine.support.names import describe
-from .codegen import Replay, python
+from .codegen import native, python
+from .codegen.table import Table
 from .ir import Aspect, Guard, Instruction, Program
 from .problems import CompileError, Untraceable
 from .tracing.lowering import lower, sloped
 from .tracing.reach import Reach
 from .tracing.tracer import Tracer, restore, state_of
 
+_EXPECTED_CALLS = 4000
+_FEW = 30  # instructions; Python runs them in less time than it takes to call the kernel
 _flag_of = attrgetter("_requires_grad")
 
 
 class Recording:
-    def __init__(self, f: Any, tracer: Tracer, loss: Any, params: Sequence[Any]) -> None:
+    def __init__(self, f: Any, tracer: Tracer, loss: Any, params: Sequence[Any], key: Any) -> None:
+        self.key = key
         self.reach: Reach = tracer.reach
         self.calls = 0
         self._changed = [thing for thing, _ in tracer.changed.values()]
@@ -58,14 +63,35 @@ class Recording:
         names = {table[x]: x.label for x in old if x.label} | {table[x]: n for x, n in tracer.names.items()}
         names |= {x: _parameter_name(f, at) for x, at in zip(arguments, tracer.arguments.names)}
         self.program = Program(
-            arguments, tensors, weights, others, guards + instructions, table[loss], effects, names
+            arguments, tensors, weights, others, guards + instructions, table[loss], effects, reached, names
         )
         self.branches = any(type(each.operation) is Guard for each in effects[len(guards) :])
         self._refuse_if_slower()
-        try:
-            self.replay: Replay = python.generate(self.program)
-        except ArithmeticError:
-            raise Untraceable("a slope is infinite", self.reach.where, "Mask the input", True) from None
+        self.has_effects = bool(self._changed)
+        self.has_fixed_inputs = bool(self._lifted or self.constants)
+
+    def choose_back_end(self, backend: str | None) -> None:
+        """Numba takes a while to load, so a program that gains little from it starts in Python."""
+        self._table, self.upgrade_at = None, inf
+        may_gain = backend == "numba" or (not backend and len(self.program.instructions) > _FEW)
+        if may_gain and self.values and not self.tensors and native.is_installed():
+            table = Table(self.program)
+            gain = inf if backend and table.is_possible else native.gain(table)
+            if gain > 0:
+                self._table, self.upgrade_at = table, native.LOAD_TIME / gain
+        if not (self.upgrade_at < _EXPECTED_CALLS and self.upgrade()):
+            try:
+                self.replay: Any = python.generate(self.program)
+            except ArithmeticError:
+                raise Untraceable("a slope is infinite", self.reach.where, "Mask the input", True) from None
+        del self.program
+
+    def upgrade(self) -> bool:
+        table, self._table, self.upgrade_at = self._table, None, inf
+        if table and native.kernel():
+            self.replay = native.Native(table)
+            return True
+        return False
 
     def _refuse_if_unsound(self, loss: Any, old: list[Any], params: Sequence[Node]) -> None:
         where, wanted = self.reach.where, frozenset(params)
@@ -109,17 +135,22 @@ class Recording:
         states = [(thing, state_of(thing)) for thing in self._changed] if self._changed else ()
         outcome = None
         try:
-            outcome = self.replay.function(*inputs)
-        except Exception:  # the eager pass will meet the same fault, and explain it
-            pass
+            outcome = self.attempt(self.replay.function, inputs)
         finally:
             if states and type(outcome) is not tuple:
                 restore(states)
         return outcome
 
+    @staticmethod
+    def attempt(function: Callable[..., Any], inputs: list[Any]) -> Any:
+        try:
+            return function(*inputs)
+        except Exception:  # the eager pass will meet the same fault, and explain it
+            return None
+
     def __call__(self, inputs: list[Any]) -> Any:
         """Like `run`, but it reads the parameters and stores their gradients, and gives only the loss."""
-        if self._lifted or self.constants:
+        if self.has_fixed_inputs:
             inputs = inputs + self.fixed_inputs()
         inputs = inputs + [tensor.current() for tensor in self.tensors] if self.tensors else [*inputs]
         if self.values:

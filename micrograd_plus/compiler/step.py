@@ -1,7 +1,9 @@
 """`compile`, and the step that it returns: replay if a recording fits, else record, else run eagerly."""
 
+import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from traceback import walk_stack
 from typing import Any
 
 import numpy as np
@@ -11,11 +13,14 @@ from ..engine.backward import backward
 from ..engine.support.host import SWITCHES
 from ..engine.support.mode import garbage_left
 from ..engine.support.parameters import as_parameters
-from ..errors import DataTypeError
+from ..errors import ArgumentError, DataTypeError, UnsupportedError
 from ..rules.checks import STRICT
+from . import training
+from .codegen import native
 from .ir import Guard
 from .problems import EagerWarning, Untraceable
 from .recording import Recording
+from .tracing.allowed import is_ours
 from .tracing.arguments import Keywords, call, flatten, parts_of
 from .tracing.reach import Reach
 from .tracing.tracer import Tracer
@@ -26,8 +31,10 @@ _ALLOWANCE, _NEW_SIGNATURE, _NEW_OUTCOME = 16, 1, 2
 _get = type(SWITCHES[0]).get
 
 
-def compile(f: Callable[..., Any], params: Any) -> "Step":
+def compile(f: Callable[..., Any], params: Any, backend: str | None = None) -> "Step":
     """A function with the effect of `f(*args).backward()` on `params`, which returns the loss as a float.
+
+    `backend` is "numpy" or "numba", for a graph of Values. By default the quicker one is used.
 
     >>> w = Value(3.0)
     >>> step = compile(lambda x: (w * x) ** 2, [w])
@@ -36,12 +43,16 @@ def compile(f: Callable[..., Any], params: Any) -> "Step":
     """
     if not callable(f):
         raise DataTypeError(f"compile needs a function that returns the loss, but got a {type(f).__name__}.")
-    return Step(f, as_parameters(params))
+    if backend not in (None, "numpy", "numba"):
+        raise ArgumentError(f'backend is "numpy", "numba" or None, but got {backend!r}.')
+    if backend == "numba" and not (native.is_installed() and native.kernel()):
+        raise UnsupportedError('backend="numba" needs Numba, which comes with `pip install ".[fast]"`.')
+    return Step(f, as_parameters(params), backend)
 
 
 class Step:
-    def __init__(self, f: Callable[..., Any], params: list[Node]) -> None:
-        self.f, self.params = f, params
+    def __init__(self, f: Callable[..., Any], params: list[Node], backend: str | None = None) -> None:
+        self.f, self.params, self.backend = f, params, backend
         self.traces = 0
         """How often the function has been traced."""
         self._wanted = frozenset(params)
@@ -51,14 +62,15 @@ class Step:
         self._obstacle: Untraceable | None = None
         self._unproven: dict[Recording, int] = {}
         self._waste = self._misses = self._next_try = 0
-        self._has_warned = self._has_failed = False
+        self._has_failed = False
+        self.warns = True
 
     @property
     def source(self) -> str:
         """The code that ran the last call."""
         if isinstance(self._latest, str):
             return f"# Not compiled, because {ascii(self._latest)[1:-1]}.\nf(*args).backward()\n"
-        return self._latest.replay.source()
+        return str(self._latest.replay.source())
 
     def __call__(self, /, *args: Any, **keywords: Any) -> float:
         if keywords:
@@ -66,24 +78,39 @@ class Step:
         if not self._recordings and self._misses < self._next_try:
             self._misses += 1
             return self._eagerly(args)
-        leaves: list[Any] = []
-        seen: dict[int, int] = {}
-        key = flatten(args, self._wanted, leaves, seen), *map(_get, SWITCHES)
+        recordings, leaves, seen, key = self.look_up(args)
         outcome: Any = False
-        for recording in self._recordings.get(key, ()):
+        for recording in recordings:
             if not recording.is_current() or (seen and not recording.reach.identities.isdisjoint(seen)):
                 self._forget(key, recording)
                 break
             outcome = STRICT.copy().run(recording, leaves)
             if type(outcome) is float:
                 recording.calls += 1
-                if recording is not self._latest or recording.calls == 1:
-                    self._note_use(key, recording)
+                if recording is not self._latest or not 1 < recording.calls < recording.upgrade_at:
+                    self.note_use(recording)
                 return outcome
         return self._miss(args, key, leaves, seen, outcome)
 
-    def _note_use(self, key: Any, recording: Recording) -> None:
-        self._latest = recording
+    def train(self, optimizer: Any, batches: Iterable[tuple[Any, ...]], lr: Any = None) -> list[float]:
+        """`optimizer.zero_grad(); step(*args); optimizer.step()` for each tuple `args`, and the losses.
+
+        `lr` is a number, or a schedule such as `optim.cosine_decay(0.01)`. After an error or Ctrl-C, the
+        parameters hold the last whole step.
+        """
+        return training.train(self, optimizer, batches, lr)
+
+    def look_up(self, args: Any) -> tuple[Sequence[Recording], list[Any], dict[int, int], Any]:
+        """The recordings for a call's signature, then what `flatten` finds, and their key."""
+        leaves: list[Any] = []
+        seen: dict[int, int] = {}
+        key = flatten(args, self._wanted, leaves, seen), *map(_get, SWITCHES)
+        return self._recordings.get(key, ()), leaves, seen, key
+
+    def note_use(self, recording: Recording) -> None:
+        self._latest, key = recording, recording.key
+        if recording.calls >= recording.upgrade_at:
+            recording.upgrade()
         self._waste -= self._unproven.pop(recording, 0)
         self._recordings[key] = [recording, *[x for x in self._recordings.pop(key, ()) if x is not recording]]
 
@@ -106,11 +133,11 @@ class Step:
             return self._fall_back(args, self._obstacle)
         try:
             with garbage_left():
-                recording = self._record(args, key[0], leaves, seen)
+                recording = self._record(args, key, leaves, seen)
         except Untraceable as raised:
             obstacle = Untraceable(*raised.parts, raised.may_pass)  # without the graph in its traceback
         else:
-            self._keep(key, recording, _NEW_OUTCOME if outcome is not False else _NEW_SIGNATURE)
+            self._keep(recording, _NEW_OUTCOME if outcome is not False else _NEW_SIGNATURE)
             outcome = STRICT.copy().run(recording, leaves)
             return outcome if type(outcome) is float else self._eagerly(args)
         if obstacle.may_pass and not self._has_failed:
@@ -120,7 +147,8 @@ class Step:
         self._spend(_ALLOWANCE)
         return loss
 
-    def _record(self, args: Any, signature: Any, leaves: list[Any], seen: dict[int, int]) -> Recording:
+    def _record(self, args: Any, key: Any, leaves: list[Any], seen: dict[int, int]) -> Recording:
+        signature = key[0]
         parts = list(parts_of(args, signature))
         objects = [x for x, form in parts if type(form) is tuple and form[0] == "object"]
         numbers = [x for x, form in parts if type(form) is type or form[0] in ("array", "table")]
@@ -147,10 +175,12 @@ class Step:
                     raise
         if type(loss) not in (Value, Tensor):
             raise Untraceable("it returns no Value or Tensor", reach.where, "Return the loss")
-        return Recording(self.f, tracer, loss, self.params)
+        recording = Recording(self.f, tracer, loss, self.params, key)
+        recording.choose_back_end(self.backend)
+        return recording
 
-    def _keep(self, key: Any, recording: Recording, price: int) -> None:
-        self._note_use(key, recording)
+    def _keep(self, recording: Recording, price: int) -> None:
+        self.note_use(recording)
         self._unproven[recording] = price
         self._has_failed = False
         self._spend(price)
@@ -173,9 +203,9 @@ class Step:
     def _fall_back(self, args: Any, obstacle: Untraceable | None) -> float:
         loss = self._eagerly(args)  # if that raises, the fault is the function's own, and needs no warning
         self._obstacle, self._latest = obstacle, str(obstacle)
-        if not self._has_warned:
-            self._has_warned = True
-            warnings.warn(f"This step runs at ordinary speed, because {obstacle}.", EagerWarning, 4)
+        if self.warns:
+            self.warns = False
+            warnings.warn(f"This step runs at ordinary speed, because {obstacle}.", EagerWarning, _depth())
         return loss
 
     def _eagerly(self, args: Any) -> float:
@@ -200,4 +230,10 @@ class Step:
         return float(loss.item())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Step, (self.f, self.params)  # a copy records for itself
+        return Step, (self.f, self.params, self.backend)  # a copy records for itself
+
+
+def _depth() -> int:
+    """How many calls up the user's own code is, as `warnings.warn` counts."""
+    modules = [frame.f_globals.get("__name__") for frame, _ in walk_stack(sys._getframe(1))]
+    return next((at for at, module in enumerate(modules, 1) if not is_ours(module)), 1)

@@ -48,6 +48,11 @@ class Optimizer:
         """Move the parameters by the gradients that they hold, or by those of the loss `closure()`."""
         loss = None if closure is None else self.measure(closure)
         weights, gradient, frozen = self.vector.read(), self.vector.gradient(), self.vector.frozen()
+        self.vector.write(self.moved(weights, gradient, frozen))
+        return loss
+
+    def moved(self, weights: Array, gradient: Array, frozen: Array | None = None) -> Array:
+        """What `update` gives, checked. Both arrays may be edited."""
         kept = None if frozen is None else weights[frozen]
         try:
             moved = STRICT.copy().run(self.update, weights, gradient)
@@ -63,8 +68,7 @@ class Optimizer:
             raise DivergenceError(
                 "This step would make a parameter infinite or NaN. Lower the learning rate."
             )
-        self.vector.write(moved)
-        return loss
+        return moved
 
     def measure(self, closure: Closure) -> float:
         """The loss, with its gradient left in the parameters. The closure may call `backward()` or not."""

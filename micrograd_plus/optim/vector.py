@@ -67,11 +67,15 @@ class Vector:
         for value, number in zip(self.values, snapshot[len(self.tensors) :]):
             value._data = number
 
-    def write(self, flat: Array) -> None:
-        """Set the parameters' data. The Tensors keep views of `flat`, so nobody may edit it afterwards."""
-        self._pieces = [
+    def pieces(self, flat: Array) -> list[Array]:
+        """A view of `flat` for each Tensor."""
+        return [
             flat[place] if len(shape) == 1 else flat[place].reshape(shape) for place, shape in self.places
         ]
+
+    def write(self, flat: Array) -> None:
+        """Set the parameters' data. The Tensors keep views of `flat`, so nobody may edit it afterwards."""
+        self._pieces = self.pieces(flat)
         self._written = None if self.values or self.is_mixed else flat
         for tensor, piece in zip(self.tensors, self._pieces):
             tensor.replace(piece.astype(tensor.dtype) if self.is_mixed else piece)

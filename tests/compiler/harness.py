@@ -6,9 +6,9 @@ import micrograd_plus as mp
 class Pair:
     """A function and its compiled step. Calling the pair asserts that the two have the same effect."""
 
-    def __init__(self, f, params, tolerance=1e-9):
+    def __init__(self, f, params, tolerance=1e-9, backend="numpy"):
         self.f, self.params, self.tolerance = f, list(params), tolerance
-        self.step = mp.compile(f, params)
+        self.step = mp.compile(f, params, backend)
 
     def runs(self):
         """How many calls no recording has served."""

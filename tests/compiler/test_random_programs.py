@@ -7,7 +7,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import micrograd_plus as mp
@@ -151,3 +151,44 @@ def test_every_pointwise_row_of_the_table(operation, kind):
     rows = [values(count, seed) for seed in range(200 if kind == "vectorised" else 1)]
     pair = Pair(lambda: sum(row[0] * operation(*map(mp.sigmoid, row)) for row in rows), np.ravel(rows))
     assert ("np.asarray(weights)" in pair.replays([()])) == (kind == "vectorised")
+
+
+# The native back end
+
+
+def natively(f, params, calls):
+    pytest.importorskip("numba")
+    return "Numba" in Pair(f, params, backend="numba").replays(calls)
+
+
+@settings(deadline=None)
+@given(programs(POINTWISE))
+def test_native_scalar_programs(program):
+    params, calls = values(3), np.random.default_rng(0).normal(size=(5, 2)).tolist()
+    assert natively(lambda x, y: run(program, [*params, x, mp.Value(y)]), params, calls)
+
+
+@settings(deadline=None)
+@given(st.lists(st.sampled_from(ON_LISTS[:8] + ON_LISTS[9:]), min_size=1, max_size=4), st.integers(1, 11))
+def test_native_programs_over_a_batch(layers, width):
+    params, frozen = values(24), values(2)
+
+    def loss(rows):
+        total = 0
+        for row in np.tanh(rows):
+            xs = [x + params[-1] * frozen[1] for x in row]
+            for layer in layers:
+                xs = layer(xs, params)
+            total += sum(x * x for x in xs) + mp.dot(params[:width], params[3 : 3 + width])
+        return total
+
+    assert natively(loss, params, batches((2, width)))
+
+
+@pytest.mark.parametrize("operation", POINTWISE_ROWS, ids=lambda operation: operation.name)
+def test_every_pointwise_row_of_the_table_natively(operation):
+    params, shift = values(operation.count_inputs([0, 0])), operation.name == "arccosh"
+    is_native = natively(
+        lambda: params[0] * operation(*[mp.sigmoid(w) + shift for w in params]), params, [()]
+    )
+    assert is_native == (operation.name != "probabilities")  # which checks its labels with NumPy

@@ -15,9 +15,9 @@ from micrograd_plus.errors import StaleGradientError
 from tests.compiler.harness import Pair, batches, tensor, values, zero
 
 
-def warmed(f, params, *args):
+def warmed(f, params, *args, backend="numpy"):
     """A step that is past its checks, so that what follows tests the replay."""
-    step = mp.compile(f, params)
+    step = mp.compile(f, params, backend)
     for _ in range(3):
         step(*args)
         zero(params)
@@ -66,18 +66,20 @@ def test_a_forgotten_zero_grad_gets_the_eager_message(kind, calls):
         (lambda z: mp.where(z == z + 0 * 1.0, 0, z * z) + mp.where(z > 0, z * z, 0), float("nan")),
     ],
 )
-@pytest.mark.parametrize("kind", ["floats", "vectorised", "tensors"])
+@pytest.mark.parametrize("kind", ["floats", "vectorised", "tensors", "numba"])
 def test_faults_get_the_eager_message_and_leave_gradients_alone(loss, bad, kind):
     params = (
         [Tensor([1.0, 1.0])]
         if kind == "tensors"
-        else [Value(1.0) for _ in range(1 + 199 * (kind != "floats"))]
+        else [Value(1.0) for _ in range(1 + 199 * (kind == "vectorised"))]
     )
 
     def f(x):
         return loss(params[0] * x).sum() if kind == "tensors" else sum(loss(w * x) for w in params)
 
-    step = warmed(f, params, 1e-100)
+    if kind == "numba":
+        pytest.importorskip("numba")
+    step = warmed(f, params, 1e-100, backend="numba" if kind == "numba" else "numpy")
     params[0].grad = 7.0
     with pytest.raises(mp.MicrogradError) as eager:
         f(bad).backward()

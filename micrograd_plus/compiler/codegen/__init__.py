@@ -1,6 +1,7 @@
 """The back ends, which turn a Program into a function.
 
 python.py    writes Python and NumPy    (differentiate, simplify, spelling, memory, names)
+native.py    runs a graph of Values as machine code, if Numba is installed    (table, arithmetic, kernel)
 """
 
 from collections.abc import Callable

@@ -19,7 +19,7 @@ from ...engine import Node, Tensor, Value
 from ...engine.functions import rearranged
 from ...engine.support.convert import holds_nodes
 from ...engine.support.origin import Origin
-from ...rules import Operation, linear, pointwise
+from ...rules import Operation, linear, pointwise, products
 from ..ir import Aspect, HostCall, Slot, node_for
 from .interception import heard_by, local
 
@@ -56,7 +56,8 @@ class Proxy(Node):
             numbers = _is_scalar(left) and _is_scalar(right)
             return call(operation.on_floats if numbers else operation.on_arrays, left, right)
         if any(type(side) is np.ndarray for side in (left, right)):  # an array of Values
-            return operation.on_arrays(_as_objects(left), _as_objects(right))
+            function = np.matmul if operation is products.matmul else operation.on_arrays
+            return function(_as_objects(left), _as_objects(right))
         return super().combine(operation, left, right)
 
     def record(self, operation: Operation, *arguments: Any) -> Any:

@@ -34,6 +34,7 @@ from .task import Task, task_to_fit
 Data = tuple[Array, Array]
 
 _WORTH_COMPILING = 200  # steps
+_STRETCH_BYTES = 2**22
 _HOPELESS_GROWTH = 1e12  # a loss this many times the first will not come back, even if it is still finite
 
 
@@ -182,7 +183,7 @@ class Run:
         self.recorder: Recorder | None = None
         self.steps_done = 0
         self.hopeless = inf
-        self.last_finite = learner.everything.snapshot()  # the latest weights known to give a finite loss
+        self.last_finite: Any = learner.everything.snapshot()  # the latest weights to give a finite loss
 
         per_epoch = ceil(batches.count / batches.size)
         least = 8 if data[0].ndim == 4 else 20  # a filter learns from every patch of an image
@@ -191,8 +192,9 @@ class Run:
         )
         self.steps = self.epochs * per_epoch
         self.schedule = _schedule(learner, settings)
-        is_fixed = learner.runner.is_pure and learner.task.loss_name and not learner.drawing
-        if is_fixed and self.steps >= _WORTH_COMPILING:
+        batch_bytes = sum(part[: batches.size].nbytes for part in self.data)
+        self.stretch = min(max(_STRETCH_BYTES // batch_bytes, 4), 256)  # steps that are handed over at once
+        if learner.runner.is_pure and learner.task.loss_name and self.steps >= _WORTH_COMPILING:
             learner.compile()
 
     def start_recording(self, recorder: Recorder, first_draws: list[Any]) -> None:
@@ -213,8 +215,9 @@ class Run:
         own_rate = learner.optimizer.lr if self.schedule else None
         best, is_in_callback = None, False
         try:
-            for epoch in range(self.epochs):
-                self._epoch(show)
+            together = 1 if self.held_out or self.callback else ceil(self.stretch * self.epochs / self.steps)
+            for epoch in range(0, self.epochs, together):
+                self._epochs(min(together, self.epochs - epoch), show)
                 if self.held_out:
                     self._validate(*self.held_out)
                 show(self.steps_done / self.steps)
@@ -234,7 +237,7 @@ class Run:
                 learner.task.loss(learner.runner.predict(X), targets)
         except BaseException as error:
             if not is_in_callback:
-                vector.restore(self.last_finite)
+                learner.restore(self.last_finite)
                 self._end_recording(max(self.steps_done - 1, 0))
                 blew_up = isinstance(error, (DomainError, GradientError)) and self.steps_done
                 if blew_up or isinstance(error, DivergenceError):
@@ -280,27 +283,37 @@ class Run:
         if self.recorder:
             self.recorder.end(step, self.recorded.read())
 
-    def _epoch(self, show: Callable[[float], None]) -> None:
-        (X, targets), learner = self.data, self.learner
-        mean = 0.0
-        for rows in self.batches.epoch():
-            done = self.steps_done / self.steps
-            if self.schedule:
-                learner.optimizer.lr = self.schedule(done)
-            before = learner.everything.snapshot()
-            if self.recorder and self.steps_done >= self.recorder.due:
-                loss = self._recorded_step(rows)
-            else:
-                loss = learner.step(X.take(rows, 0), targets.take(rows, 0))
+    def _epochs(self, count: int, show: Callable[[float], None]) -> None:
+        (X, targets), learner, first = self.data, self.learner, self.steps_done
+        waiting = [rows for _ in range(count) for rows in self.batches.epoch()]
+        per_epoch, mean = len(waiting) // count, 0.0
+
+        def after_step(loss: float, before: Any) -> None:
+            nonlocal mean
             if not self.steps_done:
                 self.hopeless = _HOPELESS_GROWTH * max(abs(loss), 1)
             if not loss < self.hopeless:
                 raise DivergenceError(f"the loss reached {loss:.3g}.")
-            self.last_finite = before
-            self.steps_done += 1
-            mean += loss * (len(rows) / len(X))
-            show(done)
-        self.history.loss.append(mean)
+            mean += loss * (len(waiting[self.steps_done - first]) / len(X))
+            self.last_finite, self.steps_done = before, self.steps_done + 1
+            if self.steps_done % per_epoch == 0:
+                self.history.loss.append(mean)
+                mean = 0.0
+            show((self.steps_done - 1) / self.steps)
+            if self.schedule and self.steps_done < end:
+                learner.optimizer.lr = self.schedule(self.steps_done / self.steps)
+
+        while (at := self.steps_done) < first + len(waiting):
+            room = min(self.recorder.due - at if self.recorder else self.stretch, self.stretch)
+            stretch = waiting[at - first : at - first + max(ceil(room), 1)]
+            end = at + len(stretch)
+            if self.schedule:
+                learner.optimizer.lr = self.schedule(at / self.steps)
+            if room > 0:
+                learner.train([(X.take(rows, 0), targets.take(rows, 0)) for rows in stretch], after_step)
+            else:
+                before = learner.everything.snapshot()
+                after_step(self._recorded_step(stretch[0]), before)
 
     def _validate(self, X: Array, y: Array) -> None:
         scores = measure(self.learner.task, self.learner.runner.predict(X), y)

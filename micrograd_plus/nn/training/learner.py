@@ -40,6 +40,7 @@ class Learner:
         self.values = Vector(runner.values)
         self.drawing = runner.drawing_layers()
         self.backward: Callable[[Array, Array], float] = self._eager_backward
+        self.compiled: Any = None
         self.loss: float | None = None  # of the latest batch, before its step
         self.first_loss: Any = None  # `fit` has run the first batch already, to see what the model is
         # A user's loss may read an MLP's own Values, as a penalty does. Then they must keep up with the twin.
@@ -96,6 +97,25 @@ class Learner:
         assert self.loss is not None
         return self.loss
 
+    def train(self, batches: list[Any], after_step: Callable[[float, Any], None]) -> None:
+        """`step` on each batch. `after_step` gets its loss, and what `restore` needs to undo the step."""
+        is_plain = self.compiled and not (self.penalties or self.searches or self.copies_at_each_step)
+        for at, batch in enumerate(batches):
+            if is_plain and self.first_loss is None and len(batches) - at > 2:
+                from ...compiler.training import Training, is_direct
+
+                if is_plain := is_direct(self.compiled, self.optimizer):
+                    Training(self.compiled, self.optimizer, batches[at:], [], after_step).run()
+                    return
+            before = self.everything.snapshot()
+            after_step(self.step(*batch), before)
+
+    def restore(self, before: Any) -> None:
+        if isinstance(before, list):
+            self.everything.restore(before)
+        else:
+            self.optimizer.vector.write(before.copy())
+
     def _measure(self, batch: Array, targets: Array, states: list[Any]) -> float:
         """The loss with its penalties. Its gradient is left in the parameters."""
         for layer, state in zip(self.drawing, states):
@@ -128,7 +148,9 @@ class Learner:
         from ...compiler import compile  # not at the top, so that importing nn stays quick
 
         task, network = self.task, self.runner.network
-        self.backward = compile(lambda batch, targets: task.loss(network(batch), targets), self.parameters)
+        self.compiled = compile(lambda batch, targets: task.loss(network(batch), targets), self.parameters)
+        self.compiled.warns = False  # the user has not asked for it
+        self.backward = self.compiled
 
     def finish(self) -> None:
         """Leave the model with its new weights, and with no gradient that a later pass would add to."""

@@ -1,0 +1,243 @@
+"""`step.train`: many steps, with the weights in one flat array from the first to the last."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from contextlib import contextmanager
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..errors import DataTypeError
+from ..optim import SGD, Adam, AdamW
+from ..optim.optimizer import setting
+from ..optim.vector import Vector
+from ..rules.checks import STRICT, all_finite
+from .codegen import native
+from .recording import Recording
+
+if TYPE_CHECKING:
+    from .step import Step
+
+_NATIVE_SLOTS = 2**22  # worked through in one call of the kernel, which Ctrl-C cannot interrupt
+
+
+def train(step: Step, optimizer: Any, batches: Iterable[Any], lr: Any) -> list[float]:
+    batches = list(batches)
+    if strays := [each for each in set(map(type, batches)) if not issubclass(each, tuple)]:
+        raise DataTypeError(
+            f"Each batch must be a tuple of the function's arguments, but one is a {strays[0].__name__}. "
+            "For one argument, write [(x,) for x in batches]."
+        )
+    if callable(lr):
+        what = "The learning rate that the schedule gives"
+        rates = [setting(lr(at / len(batches)), what) for at in range(len(batches))]
+    else:
+        rates = [] if lr is None else [setting(lr, "The learning rate")] * len(batches)
+    return Training(step, optimizer, batches, rates).run()
+
+
+class Training:
+    """`after_step` is called with each loss, and the flat weights that gave it."""
+
+    def __init__(
+        self, step: Step, optimizer: Any, batches: list[Any], rates: list[float],
+        after_step: Callable[[float, Any], None] | None = None,
+    ) -> None:  # fmt: skip
+        self.step, self.optimizer, self.batches, self.rates = step, optimizer, batches, rates
+        self.after_step = after_step
+        self.losses: list[float] = []
+        self.is_direct = is_direct(step, optimizer)
+        self.vector: Vector = (
+            optimizer.vector if self.is_direct else Vector(getattr(optimizer, "params", step.params))
+        )
+        self._current: set[Recording] = set()
+
+    def run(self) -> list[float]:
+        own_rate = self.optimizer.lr if self.rates else None
+        try:
+            while len(self.losses) < len(self.batches):
+                self._current.clear()  # the function may have run since they were checked
+                if self.is_direct and (found := self._find(len(self.losses))):
+                    (self._natively if self._is_native(found[0]) else self._on_arrays)()
+                self._ordinarily()  # one that must record or has a fault, or the last, whose gradients stay
+        finally:
+            if self.rates:
+                self.optimizer.lr = own_rate
+        return self.losses
+
+    def _ordinarily(self) -> None:
+        optimizer, at = self.optimizer, len(self.losses)
+        before, flat = self.vector.snapshot(), self.after_step and self.vector.read()
+        try:
+            if self.rates:
+                optimizer.lr = self.rates[at]
+            optimizer.zero_grad()
+            loss = self.step(*self.batches[at])
+            optimizer.step()
+        except BaseException:
+            self.vector.restore(before)
+            raise
+        self.losses.append(loss)
+        if self.after_step:
+            self.after_step(loss, flat)
+
+    def _find(self, at: int) -> tuple[Recording, list[Any]] | None:
+        """The recording to try for a step, and its arguments. The last step gets none."""
+        if at >= len(self.batches) - 1:
+            return None
+        recordings, leaves, seen, _ = self.step.look_up(self.batches[at])
+        if not recordings or (seen and not recordings[0].reach.identities.isdisjoint(seen)):
+            return None
+        recording = recordings[0]
+        if recording not in self._current:
+            if not recording.is_current() or not set(self.vector.parameters).isdisjoint(
+                recording.others + recording.constants
+            ):
+                return None
+            self._current.add(recording)
+            if recording.calls + len(self.batches) - at >= recording.upgrade_at:
+                recording.upgrade()
+        return recording, leaves + recording.fixed_inputs() if recording.has_fixed_inputs else leaves
+
+    def _count(self, recording: Recording, steps: int) -> None:
+        if steps and not recording.calls:
+            self.step.note_use(recording)
+        recording.calls += steps
+
+    @contextmanager
+    def _written_back(self, weights: Callable[[], Any]) -> Any:
+        try:
+            yield
+            self.vector.write(weights().copy())
+        except BaseException:  # even if it came in the middle of that write
+            self.vector.write(weights().copy())
+            raise
+
+    def _on_arrays(self) -> None:
+        vector, optimizer, losses, strictly = self.vector, self.optimizer, self.losses, STRICT.copy().run
+        # Each step writes the next of three arrays, so that the last two stay whole whatever happens.
+        ring = [vector.read() for _ in range(3)]
+        gradient, now = np.empty_like(ring[0]), 0
+        layouts: dict[Recording, Any] = {}
+        with self._written_back(lambda: ring[now]):
+            while found := self._find(len(losses)):
+                recording, inputs = found
+                if recording not in layouts:
+                    if self._is_native(recording):
+                        break
+                    layouts[recording] = self._layout(recording, ring, gradient)
+                tensors, targets, places, is_whole = layouts[recording]
+                inputs += tensors[now]
+                if recording.values:
+                    numbers = ring[now][places]
+                    inputs.append(numbers if recording.replay.takes_arrays else numbers.tolist())
+                if recording.others:
+                    inputs.append([value._data for value in recording.others])
+                outcome = strictly(recording.run, inputs)
+                if type(outcome) is not tuple:
+                    break
+                loss, slopes, arrays = outcome
+                if not is_whole:
+                    gradient.fill(0)
+                for target, array in zip(targets, arrays):
+                    target[...] = array
+                if recording.values:
+                    gradient[places] = slopes
+                if not all_finite(gradient):
+                    break
+                if self.rates:
+                    optimizer.lr = self.rates[len(losses)]
+                before, after = ring[now], ring[now - 2]
+                after[...] = before
+                optimizer.moved(after, gradient)
+                now = (now + 1) % 3
+                self._count(recording, 1)
+                losses.append(loss)
+                if self.after_step:
+                    self.after_step(loss, before)
+
+    def _layout(self, recording: Recording, ring: list[Any], gradient: Any) -> Any:
+        """Where a recording's parameters lie in the optimiser's vector."""
+        vector = self.vector
+        order = {id(tensor): at for at, tensor in enumerate(vector.tensors)}
+        *tensors, targets = (
+            [pieces[order[id(tensor)]] for tensor in recording.tensors]
+            for pieces in map(vector.pieces, [*ring, gradient])
+        )
+        places: Any = slice(vector.values_start, None)
+        if recording.values != vector.values:
+            position = {value: at for at, value in enumerate(vector.values, vector.values_start)}
+            places = np.array([position[value] for value in recording.values], np.intp)
+        return tensors, targets, places, len(recording.tensors + recording.values) == len(vector.parameters)
+
+    def _is_native(self, recording: Recording) -> bool:
+        """Whether the kernel can take whole steps. It does not look for an overflow in the update."""
+        optimizer = self.optimizer
+        is_tame = max(self.rates or [optimizer.lr]) * (1 + optimizer.weight_decay) < 1e100
+        return (
+            type(recording.replay) is native.Native
+            and not (self.after_step or self.vector.tensors or recording.has_effects)
+            and recording.values == self.vector.values
+            and is_tame
+            and getattr(optimizer, "eps", 1) > 0
+        )
+
+    def _natively(self) -> None:
+        optimizer, count, last = self.optimizer, self.vector.size, len(self.batches) - 1
+        if type(optimizer) is SGD:
+            sums, arrays = [optimizer.velocity], [optimizer.velocity.total, np.empty(0)]
+            numbers = [optimizer.momentum, 0, 0, optimizer.weight_decay, 0, optimizer.velocity.count, 0]
+        else:
+            sums = [optimizer.gradients, optimizer.squares]
+            arrays = [each.total for each in sums]
+            decays = (0, optimizer.weight_decay) if type(optimizer) is AdamW else (optimizer.weight_decay, 0)
+            numbers = [*optimizer.betas, optimizer.eps, *decays, *[each.count for each in sums]]
+        settings, run = np.array(numbers, float), native.kernel().train
+        rates = np.array(self.rates or [optimizer.lr] * last, float)
+        slots, grads, losses = self.vector.read(), np.empty(0), np.empty(last)
+        start = at = len(self.losses)
+        fitting: dict[Recording, Any] = {}
+        try:
+            with self._written_back(lambda: slots[:count]):
+                # One batch that is given many times over is looked at once.
+                for _, same in groupby(self.batches[start:last], id):
+                    end = at + len(list(same))
+                    if not (found := self._find(at)):
+                        return
+                    recording, inputs = found
+                    if recording not in fitting:
+                        if not self._is_native(recording):
+                            return
+                        fitting[recording] = [None] + [[x._data for x in recording.others]] * bool(
+                            recording.others
+                        )
+                    replay: Any = recording.replay
+                    if replay.size > len(slots):
+                        slots, grads = np.resize(slots, 2 * replay.size), np.empty(2 * replay.size)
+                    given = STRICT.copy().run(recording.attempt, replay.prelude, inputs + fitting[recording])
+                    while type(given) is np.ndarray and at < end:
+                        steps = min(end - at, 1 + _NATIVE_SLOTS // replay.size, 4096)
+                        rows = given[None] if steps == 1 else np.tile(given, (steps, 1))
+                        done = run(*replay.code, rows, slots, grads, settings, *arrays, rates, losses, at)
+                        at, given = at + done, given if done == steps else None
+                        self._count(recording, done)
+                    if at < end:
+                        return
+        finally:
+            self.losses += losses[start:at].tolist()
+            for each, total in zip(sums, settings[5:].tolist()):
+                each.count = total
+
+
+def is_direct(step: Step, optimizer: Any) -> bool:
+    """Whether the optimiser is known to do nothing but arithmetic on just the step's parameters."""
+    return (
+        type(optimizer) in (SGD, Adam, AdamW)
+        and type(optimizer.vector) is Vector
+        and not vars(optimizer).keys() & {"step", "update", "zero_grad"}
+        and set(optimizer.params) == set(step.params)
+        and not optimizer.vector.is_mixed
+        and optimizer.vector.frozen() is None
+    )
