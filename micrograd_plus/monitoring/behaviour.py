@@ -24,7 +24,7 @@ CLASS_COLOURS = (
 )
 STRONGEST = 15  # of the shades of a class in the plane
 
-_SAMPLES, _MOST_PAIRS, _MOST_CURVES, _IN_A_ROW = 20, 400, 4, 6
+_IMAGES, _SAMPLES, _MOST_PAIRS, _MOST_CURVES, _IN_A_ROW = 20, 12, 400, 4, 6
 _SMALLEST_IMAGE, _LARGEST_IMAGE = 5, 64
 
 
@@ -158,14 +158,14 @@ def _pairs(run: Run, outputs: Array) -> dict[str, Any]:
 
 def _samples(run: Run, known: Array, has_labels: bool) -> dict[str, Any]:
     assert run.X is not None
-    rows = np.sort(np.random.default_rng(0).permutation(len(run.X))[:_SAMPLES])
     shape = image_shape(run.X)
-    truth = true_labels(run.task, known, run.y)[rows] if has_labels and run.y is not None else None
+    rows = np.sort(np.random.default_rng(0).permutation(len(run.X))[: _IMAGES if shape else _SAMPLES])
+    is_sequence = has_labels and run.task.kind == "classes" and known.ndim == 3
+    picked: Any = (rows, -1) if is_sequence else rows  # what it says comes next after all of the example
+    truth = true_labels(run.task, known, run.y)[picked] if has_labels else None
     answers = [
-        None
-        if moment.outputs is None
-        else (run.task.labels(moment.outputs) if has_labels else moment.outputs)[rows]
-        for moment in run.moments
+        None if each is None else (run.task.labels(each) if has_labels else each)[picked]
+        for each in (moment.outputs for moment in run.moments)
     ]
     images = run.X[rows].reshape(-1, *(shape or (1,))[-3:]).astype(float)
     images = images.mean(1) if images.ndim == 4 else images
@@ -175,7 +175,10 @@ def _samples(run: Run, known: Array, has_labels: bool) -> dict[str, Any]:
         "images": np.rint(127 * (images - images.min()) / (np.ptp(images) or 1)).astype(np.int8)
         if shape
         else None,
-        "inputs": list(map(_spelt, run.X[rows])),
+        "inputs": [
+            "… " * (x.size > _IN_A_ROW) + _spelt(x[-_IN_A_ROW:]) if is_sequence else _spelt(x)
+            for x in run.X[rows]
+        ],
         "truth": None if truth is None else list(map(_spelt, truth)),
         "answers": [["?"] * len(rows) if each is None else list(map(_spelt, each)) for each in answers],
         "wrong": np.array(

@@ -50,6 +50,7 @@ def network(run: Run) -> dict[str, Any]:
     return {
         "columns": columns,
         "tiles": "images" if images is not None else ("", "curves", "maps")[len(run.axes)],
+        "mostUnits": MOST_UNITS,
         "pictures": pictures,
         "hidden": len(layers) - len(drawn) if drawn else 0,
     }

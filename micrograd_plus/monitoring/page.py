@@ -23,14 +23,21 @@ _SHARED = ("lists", "dom", "text", "packing", "heat")
 _SCRIPTS = ("chart", "losses", "behaviour", "network", "layers", "main")
 _MOST_POINTS = 400  # of a loss curve
 _MOST_LAYERS = 48  # in the table
-_TOY = 5000  # parameters
+_TOY_PARAMETERS, _TOY_INPUTS = 20_000, 16
 _ROOM_FOR_TOY, _ROOM = 2.7e6, 9.5e6  # bytes
 
 
 def page(run: Run) -> str:
     data = _plain(payload(run))
-    room = (_ROOM_FOR_TOY if run.replica.vector.size <= _TOY else _ROOM) - len(packed(data))
+    is_toy = run.replica.vector.size <= _TOY_PARAMETERS and (run.X is None or run.X[0].size <= _TOY_INPUTS)
+    room = (_ROOM_FOR_TOY if is_toy else _ROOM) - len(packed(data))
     data["passes"] = passes(run, [finding["step"] for finding in data["findings"]], room)
+    if not data["passes"] and run.history.unit == "step":
+        data["notes"].append(
+            "A step's backward pass is too large for this page. Use mp.explain(loss) on a smaller batch."
+            if run.recorder.graphs()
+            else "To open a step's backward pass here, record the loss itself and not its number."
+        )
     parts = document.parts(data, ["theme"], _SHARED)
     parts["styles"] += _read("page.css")
     parts["scripts"] += "\n".join(_read(f"{name}.js") for name in _SCRIPTS)

@@ -215,5 +215,5 @@ def _name(node: Node) -> str:
 
 
 def _runs_on_columns(operation: Any) -> bool:
-    is_listed = OPERATIONS.get(operation.name) is operation and operation.on_arrays is not None
+    is_listed = operation.on_arrays is not None and OPERATIONS.get(operation.name) is operation
     return is_listed and (operation.kind is Kind.POINTWISE or operation is weighted_sum)

@@ -12,7 +12,7 @@ function behaviourView(run) {
   const { show, key = [] } = view(section.querySelector(".chart"), behaviour, run.data);
   return (at) => {
     show(at);
-    const score = make("span", { id: "score" }, make("b", {}, percent(accuracy[at])), ` of ${counted(examples, "example")} right`);
+    const score = make("span", { id: "score" }, make("b", {}, percent(accuracy[at])), ` right, on ${counted(examples, "example")}`);
     refill(section.querySelector(".facts"), !Number.isNaN(accuracy[at]) && score, key);
   };
 }

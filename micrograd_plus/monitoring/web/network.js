@@ -1,6 +1,5 @@
 // The units and their links, and heat maps of the weights that have no link.
 
-const MOST_UNITS = 16;
 const HEADING = 40; // pixels above the first unit
 const TILE_NOTES = {
   maps: "Each square shows what one neuron gives over the plane of the inputs: blue above 0, purple below.",
@@ -27,8 +26,8 @@ function networkView(run) {
   return (at) => shows.forEach((show) => show(at));
 }
 
-function diagram(holder, { columns, tiles }, strongest) {
-  const counts = columns.map(({ count }) => Math.min(count, MOST_UNITS));
+function diagram(holder, { columns, tiles, mostUnits }, strongest) {
+  const counts = columns.map(({ count }) => Math.min(count, mostUnits));
   const tallest = Math.max(...counts);
   const stride = clamp(holder.clientWidth / columns.length, 76, 260);
   const size = Math.round(clamp(Math.min(480 / tallest - 4, 0.5 * stride), 28, 72));
@@ -43,7 +42,7 @@ function diagram(holder, { columns, tiles }, strongest) {
 
   columns.forEach((column, index) => {
     const { name, count, caption, labels } = column;
-    const shown = count > MOST_UNITS ? `${MOST_UNITS} of ${count.toLocaleString("en")}` : String(count);
+    const shown = count > mostUnits ? `${mostUnits} of ${count.toLocaleString("en")}` : String(count);
     const x = centre(index, 0)[0];
     units.append(svgText(x, 14, name, { class: "name" }), svgText(x, 30, `${shown} ${caption ?? ""}`));
     for (const unit of range(0, counts[index])) {
