@@ -1,6 +1,6 @@
 """What recording costs: CPU time with and without it, and the size of the page.
 
-    python benchmarks/training.py [SECONDS_A_RUN] [MNIST_FOLDER]
+python benchmarks/training.py [SECONDS_A_RUN] [MNIST_FOLDER]
 """
 
 import random

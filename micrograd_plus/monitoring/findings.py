@@ -136,7 +136,11 @@ class _Examination:
         has_leapt &= np.fmax.reduce(sizes[early]) > 0.5
         late = self.errors[self.is_late] if self.errors[-1] >= 0 else np.array([self.error])
         has_slipped = self.has_stalled and min(np.median(late), 1) > 1.5 * np.fmin.reduce(self.errors)
-        is_worse = np.median(late) > _STUCK and self.final > 2 * self.usual
+        # A classifier can be no more than wrong, so only its loss shows how far it has been thrown.
+        is_worse = self.final > 1.5 * self.usual
+        if self.run.task.kind == "numbers" and self.errors[0] >= 0:
+            is_worse = np.median(late) > 1.5 * self.errors[0]
+        is_worse &= np.median(late) > _STUCK
         is_restless = _median(sizes[self.is_late]) > _LARGE_UPDATE and (has_slipped or is_worse)
         if has_leapt and self.error > _HOPELESS:
             step, size = int(self.loss_steps[peak]), np.fmax.reduce(sizes[early])
@@ -257,7 +261,7 @@ class _Examination:
 
     def _crawling(self) -> Finding | None:
         largest = np.fmax.reduce(self.updates, axis=None)
-        if not largest < 10 * _TINY_UPDATE or self.error < _HOPELESS or not self.has_stalled:
+        if not largest < 10 * _TINY_UPDATE or self.error < _STUCK or not self.has_stalled:
             return None
         return Finding(
             "rate too small",

@@ -1,6 +1,7 @@
 """The layers of a graph of Values. A neuron is a sum of weights times inputs; a layer, those equally deep."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ Term = tuple[
 ]  # a parameter, and the node and number that it multiplies. A bias has none.
 
 
-def scalar_layers(graph: Graph, example: list[float]) -> list[Layer]:
+def scalar_layers(graph: Graph, example: Sequence[float]) -> list[Layer]:
     """`example` holds the inputs, by whose numbers the first layer's links are told apart."""
     sums = _weighted_sums(graph)
     depths: dict[Any, int] = defaultdict(int)

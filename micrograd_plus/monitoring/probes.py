@@ -11,7 +11,7 @@ from ..engine.support.convert import Array
 from ..errors import DataTypeError, ShapeError
 from ..nn.parts import parts
 from ..nn.training.snapshots import Snapshot
-from ..rules import OPERATIONS, Kind
+from ..rules import OPERATIONS, Kind, Operation
 from ..rules.checks import QUIET
 from ..rules.products import weighted_sum
 from .replica import Replica
@@ -26,7 +26,7 @@ _VALUE, _TENSOR, _ELEMENT, _PRODUCT = 2e-6, 2e-5, 2e-9, 1e-10
 class Probe:
     """Holds the graph of one call. `read` gives what its nodes would be for other examples and weights."""
 
-    example: list[float] = []  # noqa: RUF012  (the inputs of that call, where their numbers tell them apart)
+    example: Sequence[float] = ()  # the inputs of that call, if their numbers tell them apart
     seconds: float  # an example
 
     def __init__(self, call: Call, given: Array) -> None:
@@ -73,6 +73,7 @@ class ExampleProbe(Probe):
     def __init__(self, call: Call, given: Array) -> None:
         super().__init__(call, given)
         _numbers(self.outputs)
+        self.example = given.ravel().tolist() if np.unique(given).size == given.size else ()
         self.seconds = sum(_VALUE if isinstance(node, Value) else _TENSOR for node in self.nodes)
 
     def branches(self, X: Array) -> bool:
@@ -93,16 +94,14 @@ class ReplayProbe(ExampleProbe):
 
     def __init__(self, call: Call, given: Array) -> None:
         super().__init__(call, given)
-        self.example = given.ravel().tolist()
         self.call_seconds = self.seconds
         self.seconds = _ELEMENT * sum(len(node.inputs) for node in self.nodes)
 
     def is_faithful(self, X: Array) -> bool:
         """False if the model branches on these examples, or does some of its arithmetic on plain numbers."""
         operations = {node.operation for node in self.nodes if node.operation}
-        if not all(isinstance(node, Value) for node in self.nodes) or not all(
-            map(_runs_on_columns, operations)
-        ):
+        is_listed = all(OPERATIONS.get(operation.name) is operation for operation in operations)
+        if not is_listed or not all(isinstance(node, Value) for node in self.nodes):
             return False
         return np.allclose(self.read(X, ())[0], super().read(X, ())[0], rtol=1e-9, atol=1e-12)
 
@@ -112,15 +111,14 @@ class ReplayProbe(ExampleProbe):
 
         def replay() -> None:
             for node in self.nodes:
-                operation: Any = node.operation
-                if operation is None:
+                if (operation := node.operation) is None:
                     found[node] = columns.get(node.current(), node.current())
                     continue
                 operands = [
                     columns.get(number, number) if source is None else found[source]
                     for source, number in zip(node.inputs, node.operands)
                 ]
-                found[node] = operation.on_arrays(*operands)
+                found[node] = _on_columns(operation)(*operands)
 
         def column(output: Any) -> Array:
             if isinstance(output, (list, tuple, np.ndarray)):
@@ -141,7 +139,7 @@ def probe_for(replica: Replica, X: Array, snapshots: Sequence[Snapshot]) -> Prob
             if kind is BatchProbe:
                 # Seven is seldom the width of a layer, so a model of one example will refuse these.
                 return slow or BatchProbe(call, np.resize(X[:: max(len(X) // 7, 1)], (7, *X.shape[1:])))
-            probe = ExampleProbe(call, X[0])
+            probe = ExampleProbe(call, max(X[:20], key=lambda x: np.unique(x).size))
             slow = slow or probe
             return _replaying(replica, call, X, snapshots)
         except Exception as error:  # the user's code may raise anything
@@ -214,6 +212,6 @@ def _name(node: Node) -> str:
     return node.operation.name if node.operation else ""
 
 
-def _runs_on_columns(operation: Any) -> bool:
-    is_listed = operation.on_arrays is not None and OPERATIONS.get(operation.name) is operation
-    return is_listed and (operation.kind is Kind.POINTWISE or operation is weighted_sum)
+def _on_columns(operation: Operation) -> Any:
+    is_elementwise = operation.kind is Kind.POINTWISE or operation is weighted_sum
+    return operation.on_arrays if is_elementwise else np.vectorize(operation.on_floats)

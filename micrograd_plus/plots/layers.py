@@ -16,7 +16,7 @@ from ..nn.activations import as_activation
 from ..nn.layers.lazy import LazyLayer
 from ..nn.parts import has_parameters, is_own_leaf, own_parts
 from .inputs import numbers
-from .style import COLORS, FAINT, add_legend, as_label, new_axes
+from .style import COLORS, FAINT, add_legend, as_label, new_axes, panels_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -69,11 +69,7 @@ def activations(
     functions = [functions] if isinstance(functions, str) or callable(functions) else list(functions)
     if not functions:
         raise ArgumentError('activations needs at least one activation to draw, as in ["relu"].')
-    panels = np.ravel(
-        np.array(new_axes(2.9 * len(functions), 3, len(functions)) if ax is None else ax, object)
-    )
-    if len(panels) != len(functions):
-        raise ShapeError(f"{len(functions)} activations need as many axes, but ax holds {len(panels)}.")
+    panels = panels_for(len(functions), ax, 2.9, 3)
     for function, panel in zip(functions, panels):
         activation(function, panel, span)
     for panel in panels[1:]:

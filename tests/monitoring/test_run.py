@@ -239,3 +239,32 @@ def test_what_cannot_be_saved_says_why(tmp_path):
     with pytest.raises(ArgumentError, match=r"\.html"):
         model.fit(X, y, epochs=1, record=True).save(tmp_path / "run.png")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_pass_too_large_for_the_page_is_shown_on_fewer_examples():
+    images, labels = bars(64)
+    model = nn.Sequential([nn.Conv2d(4, 3), nn.BatchNorm(), mp.relu, nn.Flatten(), nn.Dense(3)], seed=0)
+    run = Run(model.fit(images.reshape(-1, 1, 8, 8), labels, epochs=2, batch_size=64, record=True))
+    assert [(layer.kind, layer.activation) for layer in run.layers] == [
+        ("Conv2d", ""),
+        ("BatchNorm", "relu"),
+        ("Dense", ""),
+    ]
+    assert run.last.outputs == pytest.approx(model.predict(images.reshape(-1, 1, 8, 8)), abs=1e-5)
+    assert [each["note"] for each in passes.passes(run, [], room=9e6)] == ["", ""]
+    assert "8 of its 64" in passes.passes(run, [], room=4e5)[0]["note"]
+
+
+def test_a_sequence_model_shows_what_it_says_comes_next():
+    words = np.random.default_rng(0).integers(5, size=(6, 4))
+    model = nn.Sequential([nn.Embedding(5, 3), nn.LSTM(4), nn.Dense(5)], seed=0)
+    run = Run(model.fit(words[:, :2], words[:, 2:], epochs=2, record=True), with_grid=True)
+    assert [layer.kind for layer in run.layers] == ["Embedding", "LSTM", "Dense"]
+    assert behaviour(run)["answers"][-1] == list(map(str, model.classify(words[:, :2])[:, -1]))
+
+
+def test_a_loop_with_labels_of_minus_one_needs_no_threshold_for_its_boundary():
+    model = nn.Sequential([nn.Dense(1, input_dim=2)], seed=0)
+    assert plots.decision_boundary(model, X, 2 * y - 1).get_legend() is not None
+    with pytest.raises(ArgumentError, match="lambda X"):
+        plots.decision_boundary(model, X, y)

@@ -62,8 +62,19 @@ function framedChart(holder, height, { across, up, isLog, xLabel, yLabel, isCoun
   const box = { x: yLabel ? 58 : 48, y: 8, right: width - 24, bottom: height - 36 };
   const [w, h] = [Math.max(box.right - box.x, 1), box.bottom - box.y];
   const [x, y] = [scaleOf(across, box.x, box.right), scaleOf(up, box.bottom, box.y, isLog)];
-  const plot = makeSvg("svg", { x: box.x, y: box.y, width: w, height: h, viewBox: `${box.x} ${box.y} ${w} ${h}` });
-  const svg = makeSvg("svg", { width, height, role: "img", "aria-label": holder.parentNode.firstElementChild.textContent });
+  const plot = makeSvg("svg", {
+    x: box.x,
+    y: box.y,
+    width: w,
+    height: h,
+    viewBox: `${box.x} ${box.y} ${w} ${h}`,
+  });
+  const svg = makeSvg("svg", {
+    width,
+    height,
+    role: "img",
+    "aria-label": holder.parentNode.firstElementChild.textContent,
+  });
   for (const tick of y.ticks(5)) {
     svg.append(makeSvg("path", { class: "grid", d: `M${box.x} ${y(tick)}h${w}` }));
     svg.append(svgText(box.x - 5, y(tick) + 4, short(tick), { "text-anchor": "end" }));

@@ -52,8 +52,15 @@ function layersView(run) {
   const heading = (role, title, hint) => make("div", { role }, make("b", {}, title), make("small", {}, hint));
   refill(
     byId("layers").querySelector(".chart"),
-    make("div", { role: "row" }, make("div"), STATISTICS.map(({ title, hint }) => heading("columnheader", title, hint))),
-    layers.map(({ name, caption }, at) => make("div", { role: "row" }, heading("rowheader", name, caption), cells[at])),
+    make(
+      "div",
+      { role: "row" },
+      make("div"),
+      STATISTICS.map(({ title, hint }) => heading("columnheader", title, hint)),
+    ),
+    layers.map(({ name, caption }, at) =>
+      make("div", { role: "row" }, heading("rowheader", name, caption), cells[at]),
+    ),
   );
   const width = cells[0][0].clientWidth;
   const x = scaleOf([0, run.data.steps.at(-1)], 1, width - 1);
@@ -64,7 +71,9 @@ function layersView(run) {
       return scaleOf(ends ?? flattened(numbers), SPARK_HEIGHT - 2, 2, isLog);
     };
     const shared = isLog && scale(layers);
-    return layers.map((layer, row) => fillCell(cells[row][column], statistic, layer, x, shared || scale([layer]), width, run));
+    return layers.map((layer, row) =>
+      fillCell(cells[row][column], statistic, layer, x, shared || scale([layer]), width, run),
+    );
   });
   return (at) => shows.forEach((show) => show(at));
 }
@@ -77,7 +86,11 @@ function fillCell(cell, { title, colour, line, band, text }, layer, x, y, width,
   if (numbers.every(Number.isNaN)) return () => {};
   const pixels = (each) => each.map((number) => clamp(y(number), 1, SPARK_HEIGHT - 1));
   const floor = makeSvg("path", { class: "grid", d: `M0 ${SPARK_HEIGHT - 0.5}h${width}` });
-  const svg = makeSvg("svg", { width, height: SPARK_HEIGHT, style: colourStyle(colour), "aria-hidden": true }, floor);
+  const svg = makeSvg(
+    "svg",
+    { width, height: SPARK_HEIGHT, style: colourStyle(colour), "aria-hidden": true },
+    floor,
+  );
   if (band) svg.append(bandBetween(across, ...band(layer).map(pixels)));
   svg.append(curveThrough(across, pixels(numbers)));
   cell.append(svg);

@@ -11,13 +11,19 @@ function withArrays(data) {
   }
   const nested = (flat, [count, ...rest]) => {
     const size = product(rest);
-    return rest.length ? range(0, count).map((at) => nested(flat.subarray(at * size, (at + 1) * size), rest)) : flat;
+    return rest.length
+      ? range(0, count).map((at) => nested(flat.subarray(at * size, (at + 1) * size), rest))
+      : flat;
   };
-  return nested(data.whole ? new Int8Array(bytesOf(data.data).buffer) : unpackArray(data).numbers, data.shape);
+  return nested(
+    data.whole ? new Int8Array(bytesOf(data.data).buffer) : unpackArray(data).numbers,
+    data.shape,
+  );
 }
 
 const stepName = (step) => `step ${step.toLocaleString("en")}`;
-const nearestOf = (items, distance) => items.reduce((best, item) => (distance(item) < distance(best) ? item : best));
+const nearestOf = (items, distance) =>
+  items.reduce((best, item) => (distance(item) < distance(best) ? item : best));
 
 class Run {
   constructor(data) {
@@ -64,7 +70,9 @@ class Run {
     const advance = () => (this.at < this.end ? this.moveTo(this.at + 1) : this.play(false));
     this.timer = isWanted ? setInterval(advance, FRAME_MILLISECONDS) : null;
     byId("play").ariaLabel = isWanted ? "Pause" : "Play";
-    byId("play").querySelector("use").setAttribute("href", isWanted ? "#icon-pause" : "#icon-play");
+    byId("play")
+      .querySelector("use")
+      .setAttribute("href", isWanted ? "#icon-pause" : "#icon-play");
   }
 
   open({ step, note, page }) {
@@ -88,12 +96,23 @@ function showFindings(run) {
     make(
       "article.finding",
       { "data-kind": kind },
-      make("div.row", {}, make("h2", {}, title), make("button.pill", { onclick: () => run.moveToStep(step) }, `Show ${stepName(step)}`)),
+      make(
+        "div.row",
+        {},
+        make("h2", {}, title),
+        make("button.pill", { onclick: () => run.moveToStep(step) }, `Show ${stepName(step)}`),
+      ),
       make("p", {}, evidence),
       make("p", {}, make("b", {}, "What to try: "), cure),
     );
-  const quiet = findings.length ? [] : ["Nothing was found wrong with this run. Press play to watch it."];
-  refill(byId("findings"), findings.map(card), [...quiet, ...notes].map((text) => make("p.note", {}, text)));
+  const quiet = findings.length
+    ? []
+    : ["None of the usual faults was found in this run. Press play to watch it."];
+  refill(
+    byId("findings"),
+    findings.map(card),
+    [...quiet, ...notes].map((text) => make("p.note", {}, text)),
+  );
 }
 
 function showMarks(run) {
@@ -120,7 +139,11 @@ function wire(run) {
   byId("pass").onclose = () => byId("pass").lastElementChild.replaceChildren();
   addEventListener("scroll", (event) => showTip(event));
   addEventListener("keydown", (event) => {
-    const action = { ArrowLeft: () => seek(run.at - 1), ArrowRight: () => seek(run.at + 1), " ": () => run.play() }[event.key];
+    const action = {
+      ArrowLeft: () => seek(run.at - 1),
+      ArrowRight: () => seek(run.at + 1),
+      " ": () => run.play(),
+    }[event.key];
     const isTaken = byId("pass").open || (event.key === " " && event.target.matches("button"));
     if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();

@@ -4,7 +4,8 @@ const HEADING = 40; // pixels above the first unit
 const TILE_NOTES = {
   maps: "Each square shows what one neuron gives over the plane of the inputs: blue above 0, purple below.",
   curves: "Each square shows what one neuron gives as the input grows.",
-  images: "The first layer's squares are its weights, laid out like the image: blue excites, purple inhibits.",
+  images:
+    "The first layer's squares are its weights, laid out like the image: blue excites, purple inhibits.",
 };
 
 function networkView(run) {
@@ -12,7 +13,8 @@ function networkView(run) {
   const { columns, tiles, hidden } = network;
   const section = byId("network");
   const notes = [
-    columns.some((column) => column.links) && "A wider line is a larger weight, and a dashed one is negative.",
+    columns.some((column) => column.links) &&
+      "A wider line is a larger weight, and a dashed one is negative.",
     columns.some((column) => column.tiles) && TILE_NOTES[tiles],
     columns.some((column) => column.idle?.some((each) => each.includes(1))) &&
       "× marks a neuron that is dead or saturated for every example.",
@@ -59,7 +61,9 @@ function diagram(holder, { columns, tiles, mostUnits }, strongest) {
       }
     }
   });
-  holder.replaceChildren(makeSvg("svg", { width, height, role: "img", "aria-label": "The network" }, links, units));
+  holder.replaceChildren(
+    makeSvg("svg", { width, height, role: "img", "aria-label": "The network" }, links, units),
+  );
   return shows;
 }
 
@@ -85,9 +89,18 @@ function addLink(parent, d, { links, scale }, unit, source, name) {
 
 function addUnit(parent, { name, caption, tiles, biases, idle }, unit, [x, y], size, kind, strongest) {
   const box = { x: x - size / 2, y: y - size / 2, width: size, height: size };
-  const face = kind === "curves" ? makeSvg("path", { class: "curve" }) : makeSvg("image", { ...box, preserveAspectRatio: "none" });
+  const face =
+    kind === "curves"
+      ? makeSvg("path", { class: "curve" })
+      : makeSvg("image", { ...box, preserveAspectRatio: "none" });
   const cross = svgText(x, y + 5, "×", { class: "cross" });
-  const group = makeSvg("g", { class: "unit" }, makeSvg("rect", { ...box, rx: tiles ? 2 : size / 2 }), face, cross);
+  const group = makeSvg(
+    "g",
+    { class: "unit" },
+    makeSvg("rect", { ...box, rx: tiles ? 2 : size / 2 }),
+    face,
+    cross,
+  );
   parent.append(group);
   let now;
   addTip(group, () => [
@@ -101,10 +114,19 @@ function addUnit(parent, { name, caption, tiles, biases, idle }, unit, [x, y], s
     const tile = tiles?.[at][unit];
     if (tile && kind === "curves") {
       const across = Array.from(tile, (_, place) => box.x + (size * place) / (tile.length - 1));
-      face.setAttribute("d", pathThrough(across, Array.from(tile, (shade) => y - (0.42 * size * shade) / strongest)));
+      face.setAttribute(
+        "d",
+        pathThrough(
+          across,
+          Array.from(tile, (shade) => y - (0.42 * size * shade) / strongest),
+        ),
+      );
     } else if (tile) {
       const rows = kind === "maps" ? tile.toReversed() : tile;
-      face.setAttribute("href", new HeatMap([rows.length, rows[0].length]).canvas(flattened(rows), "value", strongest).toDataURL());
+      face.setAttribute(
+        "href",
+        new HeatMap([rows.length, rows[0].length]).canvas(flattened(rows), "value", strongest).toDataURL(),
+      );
     }
   };
 }
@@ -119,7 +141,12 @@ function picturesView(pictures, strongest) {
     const size = `${whole.join(" × ") || 1} weights${product(shape) < product(whole) ? " (the first are shown)" : ""}`;
     const [facts, holder] = [make("small"), make("div")];
     const title = areImages ? `${name}: each neuron's weights as an image` : name;
-    const figure = make("figure", {}, make("figcaption", {}, make("b", {}, title), " ", make("small", {}, caption), make("br"), facts), holder);
+    const figure = make(
+      "figure",
+      {},
+      make("figcaption", {}, make("b", {}, title), " ", make("small", {}, caption), make("br"), facts),
+      holder,
+    );
     const cell = areImages ? 720 / map.columns : clamp(200 / Math.max(map.columns, map.rows), 4, 18);
     const show = (at) => {
       const canvas = map.canvas(flattened(shades[at]), "value", strongest);
@@ -129,6 +156,9 @@ function picturesView(pictures, strongest) {
     };
     return { figure, show };
   });
-  refill(byId("pictures"), shows.map(({ figure }) => figure));
+  refill(
+    byId("pictures"),
+    shows.map(({ figure }) => figure),
+  );
   return (at) => shows.forEach(({ show }) => show(at));
 }

@@ -131,21 +131,23 @@ class LoopRecorder(Recorder):
         self._has_small_graphs: bool | None = None
 
     def record(self, step: int, loss: Any, number: float) -> None:
-        weights = self._read()
-        # If nothing has moved, the loop may have put new leaves in the place of the old.
-        if step >= self.due or all(map(is_, weights, self._latest[3])):
-            self._find_parameters()
-            weights = self._read()
         tensors, values = self._vector.tensors, self._vector.values
-        gradient = [None if t._grad is None else t._grad.copy() for t in tensors] if tensors else []
-        gradient += map(_grad_of, values)
+        weights, gradient = [*map(_data_of, values)], [*map(_grad_of, values)]
+        if tensors:
+            weights[:0] = [tensor.current() for tensor in tensors]
+            gradient[:0] = [None if tensor._grad is None else tensor._grad.copy() for tensor in tensors]
+        is_due = step >= self.due
+        # If nothing has moved, the loop may have put new leaves in the place of the old.
+        is_still = not is_due and weights[0] is self._latest[3][0] and all(map(is_, weights, self._latest[3]))
+        if (is_due or is_still) and self._has_new_parameters():
+            return self.record(step, loss, number)
         self._latest = step, loss, number, weights, gradient
         if self._unfinished:
             self._unfinished.update = QUIET.copy().run(
                 np.subtract, self._flat(weights), self._unfinished.weights
             )
             self._unfinished = None
-        if step >= self.due:
+        if is_due:
             self._unfinished = self._snapshot()
             self.keep(self._unfinished)
         if not step & (step - 1) and isinstance(loss, Node):  # 0, 1, 2, 4, 8, ...
@@ -160,24 +162,23 @@ class LoopRecorder(Recorder):
         step, loss = self._latest[:2]
         return self._graphs | ({step: loss} if isinstance(loss, Node) else {})
 
-    def _find_parameters(self) -> None:
+    def _has_new_parameters(self) -> bool:
         parameters = parameters_of(self.model)
         if not parameters:
             raise DataTypeError(
                 f"History finds no parameters in the model, a {type(self.model).__name__}. Keep its Values "
                 "or Tensors in its attributes, or give it a parameters() method."
             )
+        if len(parameters) == len(self._vector.parameters) and all(
+            map(is_, parameters, self._vector.parameters)
+        ):
+            return False
         vector = Vector(parameters)
         if (vector.size, vector.places) != (self._vector.size, self._vector.places):
             self._kept, self._unfinished = [], None  # they would not fit the model as it is now
             self.due = 0
         self._vector = vector
-
-    def _read(self) -> list[Any]:
-        tensors = self._vector.tensors
-        weights = [tensor.current() for tensor in tensors] if tensors else []
-        weights += map(_data_of, self._vector.values)
-        return weights
+        return True
 
     def _snapshot(self) -> Snapshot:
         step, loss, number, weights, slopes = self._latest
