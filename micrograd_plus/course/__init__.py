@@ -1,5 +1,5 @@
 """The course: what a lesson calls. One script serves the terminal, the notebook and the book."""
 
-from .calls import begin, check, hint, mnist, predict, quiz, say, show, solution, table
+from .calls import begin, check, hint, mnist, predict, quiz, say, show, solution, table, words
 
-__all__ = ["begin", "check", "hint", "mnist", "predict", "quiz", "say", "show", "solution", "table"]
+__all__ = ["begin", "check", "hint", "mnist", "predict", "quiz", "say", "show", "solution", "table", "words"]

@@ -139,6 +139,11 @@ def mnist(folder: str | os.PathLike[str] | None = None) -> Any:
     return None
 
 
+def words() -> list[str]:
+    """Some 1,600 words of 3 to 15 letters from these lessons, for a model of letters to learn from."""
+    return Path(__file__).with_name("words.txt").read_text(encoding="ascii").split()
+
+
 def current_stage() -> Stage:
     if stage := running_on.get():
         return stage

@@ -10,7 +10,7 @@ from ..errors import ArgumentError
 
 _PERCENT = {"extension": ".py", "format_name": "percent", "comment_magics": False}
 _LINT_COMMENT = re.compile(r" *# (fmt: \w+|noqa\b.*)$", re.MULTILINE)  # of no use to a learner
-_PARTS = [(0, "Slopes and graphs"), (6, "Learning"), (14, "Networks at work")]
+_PARTS = [(0, "Slopes and graphs"), (6, "Learning"), (14, "Networks at work"), (20, "Towards a GPT")]
 _IN_WHEEL = Path(__file__).parent / "lessons"
 FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else Path(__file__).parents[2] / "lessons"
 
