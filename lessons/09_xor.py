@@ -146,21 +146,25 @@ predict(
 
 # %% [markdown]
 # The training loop is that of lesson 7, with 65 parameters in place of three. One trip through all the
-# examples is called an **epoch**.
+# examples is called an **epoch**. The one new thing is an `nn.History`, which takes notes as we go, so that
+# we can play the run back afterwards.
 
 
 # %%
-def one_epoch(model, rate=2):
+def one_epoch(model, rate=2, history=None):
     losses = [(model(x) - y) ** 2 for x, y in zip(CASES, XOR)]
     cost = sum(losses) / len(losses)
     model.zero_grad()
     cost.backward()
+    if history is not None:
+        history.record(cost)
     for p in model.parameters():
         p.data -= rate * p.grad
     return cost.data
 
 
-costs = [one_epoch(model) for _ in range(100)]
+history = nn.History(model, CASES, XOR)
+costs = [one_epoch(model, history=history) for _ in range(100)]
 
 print(f"cost: from {costs[0]:.3f} to {costs[-1]:.3f}")
 print("outputs:", [round(model(case).data, 2) for case in CASES])
@@ -195,6 +199,17 @@ show(
 # %% [markdown]
 # Only the four corners were ever taught. What the network says in between is an accident of where it started.
 #
+# Now play the whole run yourself. Drag the slider of the next figure from the first step to the last, and
+# look for three things:
+#
+# - The step at which all four examples first come out right. Does the cost stop falling there?
+# - The small map inside each hidden unit, which shows where that unit is on. Each has one straight edge.
+# - The lines into the output unit. Which few grow thick? Those units do most of the work.
+
+# %% hidden
+show(history, "The run of the 2-16-1 network. Each step here is one epoch.")
+
+# %% [markdown]
 # ## Why sixteen?
 #
 # We know that two hidden units are enough, because we built such a network ourselves. So are the other
@@ -206,18 +221,18 @@ show(
 
 
 # %%
-def trial(width, seed):
+def trial(width, seed, record=False):
     random.seed(seed)
     net = nn.MLP(2, [width, 1], output="sigmoid")
-    history = net.fit(
+    return net.fit(
         CASES, XOR, loss="mse", optimizer="gd", lr=2, epochs=100,
-        progress=False,
+        progress=False, record=record,
     )  # fmt: skip
-    return history.loss  # the cost in each epoch
 
 
-narrow = [trial(2, seed) for seed in range(50)]
-wide = [trial(16, seed) for seed in range(50)]
+# fit returns a History, whose .loss is the cost in each epoch
+narrow = [trial(2, seed).loss for seed in range(50)]
+wide = [trial(16, seed).loss for seed in range(50)]
 
 # %% hidden
 solved = {width: sum(run[-1] < 0.05 for run in runs) for width, runs in ((2, narrow), (16, wide))}
@@ -242,6 +257,17 @@ say(
     "The stuck runs have reached flat ground, like the ball in lesson 7, and more epochs will not free them. "
     "At a cost of 0.25, for instance, the network has given up and says 0.5 to everything."
 )
+
+# %% [markdown]
+# What goes wrong in a stuck run? Let's take the start that ended worst, and train it again with
+# `record=True`, which keeps the notes. Play it, and watch the maps inside the two hidden units.
+
+# %%
+worst = max(range(50), key=lambda seed: narrow[seed][-1])
+stuck = trial(2, worst, record=True)
+
+# %% hidden
+show(stuck, "A 2-2-1 network that gets stuck. The page says what it found wrong.")
 
 # %% [markdown]
 # With two hidden units, both must do a useful job. If one of them dies, or puts its bend where it is no

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import io
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ..plots import COLORS
 from .exercises import Exercise, Namespace
 
 if TYPE_CHECKING:
+    from ..monitoring import Run
+    from ..nn import History
     from ..render.explanation import Explanation
 
 PLOT_STYLE: dict[Any, Any] = {
@@ -79,6 +82,29 @@ class Walkthrough:
 
 
 @dataclass
+class TrainingRun:
+    history: History  # one that was recorded
+    caption: str = ""
+
+    @cached_property
+    def _run(self) -> Run:
+        from ..monitoring import Run
+
+        return Run(self.history, with_grid=True)
+
+    def page(self) -> str:
+        from ..monitoring.page import page
+
+        return page(self._run)
+
+    def still(self) -> str:
+        """How the run ended, as SVG."""
+        from ..monitoring.animation import Frames
+
+        return Frames(self._run).scene(len(self._run.moments) - 1).svg
+
+
+@dataclass
 class Prediction:
     question: str
     answer: float | str  # a number, or one of the choices
@@ -111,7 +137,7 @@ class Task:
     namespace: Namespace
 
 
-Block = Prose | Code | Output | Picture | Walkthrough | Prediction | Task
+Block = Prose | Code | Output | Picture | Walkthrough | TrainingRun | Prediction | Task
 
 
 def number_text(number: float) -> str:

@@ -13,7 +13,16 @@ import numpy as np
 
 from ..engine import Tensor, Value
 from ..errors import ArgumentError
-from .blocks import PLOT_STYLE, Picture, Prediction, Prose, Walkthrough, number_text, picture_of_mistake
+from .blocks import (
+    PLOT_STYLE,
+    Picture,
+    Prediction,
+    Prose,
+    TrainingRun,
+    Walkthrough,
+    number_text,
+    picture_of_mistake,
+)
 from .exercises import BLANK, Exercise, exercises_of
 from .notebook import notebook_stage
 from .scripts import find
@@ -47,10 +56,13 @@ def table(headings: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
 
 
 def show(thing: Any, caption: str, main: bool = False, tab: str = "") -> None:
-    """Show matplotlib axes or a figure, a graph from `mp.draw`, or the steps from `mp.explain`.
+    """Show matplotlib axes or a figure, a graph from `mp.draw`, the steps from `mp.explain`, or a History.
 
     The one picture with `main` stands for the lesson in the contents. In the book, a player opens on `tab`.
     """
+    if hasattr(thing, "findings"):
+        current_stage().present(TrainingRun(thing, caption))
+        return
     if hasattr(thing, "steps"):
         current_stage().present(Walkthrough(thing, caption, is_quiz=False, tab=tab))
         return

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import __version__
-from .blocks import Block, Picture, Prediction, Prose, Walkthrough
+from .blocks import Block, Picture, Prediction, Prose, TrainingRun, Walkthrough
 from .scripts import Cell, Lesson
 from .stage import Stage, is_yes
 
@@ -44,6 +44,9 @@ class Notebook(Stage):
                 caption += " Turn on **Quiz** in the player." * is_quiz
                 self.present(Prose(caption + f" Open the player's **{tab.title()}** tab." * bool(tab)))
                 self.display(explanation)
+            case TrainingRun(history, caption):
+                self.present(Prose(caption))
+                self.display({"text/html": history._repr_html_()})
             case Prediction(question, choices=choices):
                 options = "".join(f"- {choice}\n" for choice in choices)
                 self.fold(f"**Predict.** {question}\n\n{options}", "Decide, then open this.", block.reveal)
@@ -77,6 +80,8 @@ class Marimo(Notebook):
                 thing = marimo.md(markdown)
             case {"image/png": image}:
                 thing = marimo.image(image)
+            case {"text/html": html}:
+                thing = marimo.Html(html)
             case object(recording=_):
                 from ..render.player import page
 

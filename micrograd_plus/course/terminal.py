@@ -12,7 +12,7 @@ from rich.rule import Rule
 from ..files import write_file
 from ..render.player import page
 from ..render.spelling import Spelling
-from .blocks import Block, Code, Picture, Prediction, Prose, Task, Walkthrough
+from .blocks import Block, Code, Picture, Prediction, Prose, Task, TrainingRun, Walkthrough
 from .bookmark import Bookmark
 from .clock import Clock
 from .descriptions import describe_plot
@@ -52,6 +52,11 @@ class Prompt(Stage):
                 self._show_picture(block)
             case Walkthrough():
                 self._walk_through(block)
+            case TrainingRun(history, caption):
+                write_file(self._new_figure(caption, ".html"), block.page().encode())
+                self.screen.note("Open that page in a browser to play the run.", "dim")
+                for finding in history.findings():
+                    self.screen.note(f"It reports: {finding.title}. {finding.evidence}", "dim")
             case Prediction():
                 if self._unseen:
                     self._pause()
@@ -174,7 +179,7 @@ class Terminal(Prompt):
         self._start_clock()
 
     def present(self, block: Block) -> None:
-        number = self._figures + isinstance(block, Picture | Walkthrough)
+        number = self._figures + isinstance(block, Picture | Walkthrough | TrainingRun)
         if not self._clock.is_muted:
             self._clock.stop()
             try:

@@ -8,7 +8,7 @@ from unittest import mock
 
 import nbformat
 
-from micrograd_plus.course.blocks import Output, Picture, Prediction, Prose, Task, Walkthrough
+from micrograd_plus.course.blocks import Output, Picture, Prediction, Prose, Task, TrainingRun, Walkthrough
 from micrograd_plus.course.book import Book
 from micrograd_plus.course.exercises import BLANK, exercises_of
 from micrograd_plus.course.markup import as_rich
@@ -43,9 +43,9 @@ class Run:
     def passages(self):
         """Each piece of Markdown that a learner can come to read."""
         found = [block.markdown for block in self.blocks_of(Prose)]
-        found += [block.caption for block in self.blocks_of(Picture, Walkthrough)]
+        found += [block.caption for block in self.blocks_of(Picture, Walkthrough, TrainingRun)]
         for block in self.blocks_of(Prediction):
-            found += [block.question, *block.choices, block.reveal]
+            found += [block.question, *block.choices, block.reveal, *block.mistakes.values()]
         for block in self.blocks_of(Task):
             found += [block.exercise.hint, block.exercise.reasoning]
         return found

@@ -11,7 +11,7 @@ from PIL import Image
 
 from ...files import write_file
 from ...render.drawing import draw_recording
-from ..blocks import Block, Output, Picture, Prediction, Prose, Task, Walkthrough
+from ..blocks import Block, Output, Picture, Prediction, Prose, Task, TrainingRun, Walkthrough
 from ..descriptions import describe_graph, describe_plot
 from ..exercises import Exercise
 from ..growing import joined
@@ -96,7 +96,7 @@ class Chapter:
                     self._add_prose(markdown, position)
                 case Output(text):
                     self._append(part("output", text, position))
-                case Picture() | Walkthrough():
+                case Picture() | Walkthrough() | TrainingRun():
                     figure = self._figure(block)
                     self._append(part("figure", figure, block, position))
                     self._index(f"figure-{figure.number}", plain(as_inline_html(block.caption)))
@@ -130,7 +130,7 @@ class Chapter:
         self._index(name, plain(as_html(prediction.question)))
         self.record.stretches.append([name, ""])
 
-    def _figure(self, block: Picture | Walkthrough) -> Figure:
+    def _figure(self, block: Picture | Walkthrough | TrainingRun) -> Figure:
         self._figures += 1
         stem, number = f"figure_{self._figures}", f"{self._lesson.number}.{self._figures}"
         if isinstance(block, Walkthrough):
@@ -138,6 +138,10 @@ class Chapter:
             still = draw_recording(block.explanation.recording, phase="forward" if block.is_quiz else "both")
             player = f"{self._lesson.name}/{stem}.html{block.address}"
             return self._graph(number, stem, still.svg())._replace(player=player)
+        if isinstance(block, TrainingRun):
+            player = self._save(f"{stem}.html", block.page().encode())
+            still_figure = self._graph(number, stem, block.still())
+            return still_figure._replace(player=player, description="The end of a training run.")
         if block.is_graph:
             figure = self._graph(number, stem, block.image("svg").decode())
         else:

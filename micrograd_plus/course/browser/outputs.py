@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import MicrogradError
+from ...nn import History
 from ...render.drawing import Drawing
 from ...render.explanation import Explanation, Why
 from ...render.player import page
-from ..blocks import Block, Picture, Prose, Walkthrough
+from ..blocks import Block, Picture, Prose, TrainingRun, Walkthrough
 from ..exercises import Namespace
 from ..scripts import register_source
 from ..stage import Stage, Transcript
@@ -53,6 +54,8 @@ class Outputs(Stage):
                 self._image(block.image("svg"), "image/svg+xml")
             case Walkthrough(explanation):
                 self.tell("page", html=page(explanation.recording, block.address.lstrip("#")))
+            case TrainingRun():
+                self.tell("page", html=block.page())
 
     def display(self, thing: Any) -> None:
         """Show the value of a last line, as a notebook does."""
@@ -60,6 +63,8 @@ class Outputs(Stage):
             return
         if isinstance(thing, Explanation):
             self.present(Walkthrough(thing, "", is_quiz=False))
+        elif isinstance(thing, History) and thing.recorder:
+            self.present(TrainingRun(thing))
         elif isinstance(thing, Drawing):
             self.present(Picture(thing, "", is_main=False))
         else:
