@@ -9,6 +9,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Container
 from functools import lru_cache
+from itertools import takewhile
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
@@ -95,8 +96,9 @@ def _jumps_on_the_spot(code: CodeType) -> bool:
 
 
 def stack_of(frame: FrameType | None, files: Container[str]) -> list[Place]:
-    """Their lines that are running, innermost first."""
-    places = [Place(each.f_code.co_filename, line) for each, line in traceback.walk_stack(frame)]
+    """Their lines that are running, innermost first. The one that called the checker is not among them."""
+    stack = takewhile(lambda each: each[0].f_code is not Trace.run.__code__, traceback.walk_stack(frame))
+    places = [Place(each.f_code.co_filename, line) for each, line in stack]
     return [place for place in places if place.file in files] if frame else []
 
 
