@@ -211,7 +211,8 @@ show(mp.draw(a, phase="forward"), "One neuron, from its inputs to its output. Ch
 # ## Your turn
 #
 # The next figure is the same neuron, but you can change it. Each input, each weight and the bias has a
-# slider. Watch the output $a$ as you try these three things. (You can ignore every `grad` until lesson 2.)
+# slider, with a box beside it where you can type any number. Watch the output $a$ as you try these three
+# things. (You can ignore every `grad` until lesson 2.)
 #
 # - Drag `salt` up from 1, slowly. Find the place where the output stops falling, although $z$ goes on down.
 # - Leave the salt there, and switch the activation from `relu` to `linear`, and then to `step`. You have just
@@ -219,9 +220,15 @@ show(mp.draw(a, phase="forward"), "One neuron, from its inputs to its output. Ch
 # - Press **Reset**, and drag `sugar` down to 0. Now drag its weight, `w1`. Why does nothing happen?
 
 # %% hidden
-show(mp.explain(a), "The cake neuron, with sliders and a switch for its activation.", tab="sliders")
+whole = mp.dot([w1, w2], [sugar, salt]) + b  # fewer boxes than above, so that they fit beside the sliders
+tasted = whole.relu()
+show(
+    mp.explain(tasted, names={whole.inputs[0]: "mix", whole: "z", tasted: "a"}),
+    "The cake neuron, with sliders and a switch for its activation.",
+    tab="sliders",
+)
 predict(
-    "Keep 3 spoons of sugar and 1 of salt, with the weights as they were, and drag the bias down. At which "
+    "Keep 3 spoons of sugar and 1 of salt, with the weights as they were, and lower the bias. At which "
     "bias does the child's output first reach 0?",
     -mix.data,
     why="The weighted sum is 6, so a bias of $-6$ cancels it exactly. As for `w1`: a weight is multiplied "

@@ -207,7 +207,7 @@ show(
 # thing. The next lesson is about when they don't.
 
 # %% hidden
-show(mp.explain(y), "Four steps forward, then one step back for each edge.")
+show(mp.explain(y), "Four steps forward, then one step back for each edge.", tab="code")
 
 # %% [markdown]
 # ## Why backward?

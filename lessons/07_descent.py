@@ -117,9 +117,9 @@ print([round(w, 2) for w in descend(valley, 1, rate=0.06, hops=6)])
 # the gradient is smaller, and the ball slows down by itself. When the hops die away like this and the ball
 # settles in one place, we say that descent has converged. That settling is **convergence**.
 #
-# Now move the ball yourself. In the next figure, drag `w` from one side of the valley to the other, and watch
-# its `grad` change sign at the bottom. Then press **Reset**, set the rate to 0.06, and press **Descent step**
-# six times. You should see the same hops as above.
+# Now move the ball yourself. In the next figure, set the rate to 0.06, and press **Descent step** six times.
+# You should see the same hops as above. Then drag `w` from one side of the valley to the other, and watch its
+# `grad` change sign at the bottom.
 
 # %% hidden
 ball = Value(1, label="w")
@@ -203,9 +203,8 @@ print(f"the steepest step is at {max(range(360), key=height_after_step)} degrees
 # %% hidden
 figure, axes = plt.subplots(figsize=(6, 4.4))
 grid = np.meshgrid(np.linspace(-0.2, 2.4, 100), np.linspace(0, 2, 100))
-axes.clabel(
-    axes.contour(*grid, landscape(*grid), [1, 4, 9, 16, 25], colors="0.6", linewidths=1), fmt="loss %g"
-)
+contours = axes.contour(*grid, landscape(*grid), [1, 4, 9, 16], colors="0.6", linewidths=1)
+axes.clabel(contours, fmt="loss %g", manual=[(0.35, 0.3), (0.9, 0.2), (1.35, 0.3), (1.85, 0.3)])
 for scale, words, colour in (0.05, "∇loss:\nsteepest way up", "C1"), (-0.05, "descent", "C0"):
     tip = 1 + scale * across.grad, 1 + scale * up.grad
     axes.annotate("", tip, (1, 1), arrowprops={"arrowstyle": "-|>", "color": colour, "linewidth": 2.5})

@@ -259,7 +259,9 @@ show(
 # weight and an input. See if you can spot the three moves, as it climbs back up our seven lines of code.
 
 # %% hidden
-show(mp.explain(C), "Eleven steps forward, and then the same pattern three times on the way back.")
+show(
+    mp.explain(C), "Eleven steps forward, and then the same pattern three times on the way back.", tab="code"
+)
 
 # %% [markdown]
 # ## When the pencil slips

@@ -199,11 +199,12 @@ show(
 # %% [markdown]
 # Only the four corners were ever taught. What the network says in between is an accident of where it started.
 #
-# Now play the whole run yourself. Drag the slider of the next figure from the first step to the last, and
-# look for three things:
+# Now play the whole run yourself. In the next figure, drag the slider at the top from the first step to the
+# last, and look for three things:
 #
 # - The step at which all four examples first come out right. Does the cost stop falling there?
-# - The small map inside each hidden unit, which shows where that unit is on. Each has one straight edge.
+# - The small square that stands for each hidden unit. It is a map of where that unit is on, and a cross marks
+#   a unit that is dead. How many can this network afford to lose?
 # - The lines into the output unit. Which few grow thick? Those units do most of the work.
 
 # %% hidden
@@ -259,12 +260,12 @@ say(
 )
 
 # %% [markdown]
-# What goes wrong in a stuck run? Let's take the start that ended worst, and train it again with
-# `record=True`, which keeps the notes. Play it, and watch the maps inside the two hidden units.
+# What goes wrong in a stuck run? Let's take the first start that failed, and train it again with
+# `record=True`, which keeps the notes. Play it, and watch the squares of the two hidden units.
 
 # %%
-worst = max(range(50), key=lambda seed: narrow[seed][-1])
-stuck = trial(2, worst, record=True)
+unlucky = next(seed for seed in range(50) if narrow[seed][-1] > 0.05)
+stuck = trial(2, unlucky, record=True)
 
 # %% hidden
 show(stuck, "A 2-2-1 network that gets stuck. The page says what it found wrong.")

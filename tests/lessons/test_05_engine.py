@@ -57,6 +57,7 @@ def test_the_tester_passes_the_engine_and_names_the_slip(lesson):
     lesson.says("The tester finds the same slip by itself")
     assert "True" in lesson.printed.splitlines()
     assert {mistake.kind for mistake in lesson.report.mistakes} == {"upstream"}
+    assert lesson.report.mistakes[0].place.text == "source.grad += local"
 
 
 def test_the_engine_is_about_forty_lines(lesson):

@@ -4,6 +4,7 @@ import numpy as np
 from pytest import approx
 
 from micrograd_plus import Value, nn
+from micrograd_plus.course.blocks import TrainingRun
 from tests.lessons.harness import LessonChecks, edits
 
 NETWORK = """
@@ -149,3 +150,11 @@ def test_stuck_runs_include_dead_units(lesson):
         return not net.layers[0].predict(lesson.CASES).any(axis=0).all()
 
     assert any(has_a_dead_unit(seed) for seed, run in enumerate(lesson.narrow) if run[-1] >= 0.05)
+
+
+def test_the_pages_tell_a_good_run_from_a_stuck_one(lesson):
+    lesson.says("The page says what it found wrong")
+    assert [block.history for block in lesson.blocks_of(TrainingRun)] == [lesson.history, lesson.stuck]
+    assert lesson.history.loss == lesson.costs and not lesson.history.findings()
+    assert lesson.stuck.loss == approx(lesson.narrow[lesson.unlucky])
+    assert [finding.kind for finding in lesson.stuck.findings()] == ["dead relus"]

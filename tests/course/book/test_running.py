@@ -9,6 +9,7 @@ import pytest
 
 from micrograd_plus.course.book import runtime
 from micrograd_plus.course.exercises import exercises_of
+from micrograd_plus.course.scripts import find
 from tests.course.book.reader import LESSONS
 
 FORK = "import micrograd_plus as mp\nfrom micrograd_plus import Value\nx = Value(5)\na = 7 * x\nb = a + x"
@@ -39,6 +40,18 @@ def test_every_cell_runs_and_every_solution_passes(reader, lesson):
         assert "✓ Right." in reader.runs(runner, exercise.solution), key
     card = reader.opens("index.html").locator(f"[data-lesson='{lesson.name}'] small")
     assert card.inner_text().endswith("{0} of {0} exercises".format(len(exercises_of(lesson))))
+
+
+def test_the_readers_engine_is_drawn_when_wrong_and_goes_on_to_the_next_lesson(reader):
+    mine = "# All mine.\n" + exercises_of(find(5))["5.4"].solution
+    runner = reader.opens("05_engine.html").locator("[id='exercise-5.4']")
+    assert "+= is needed" in reader.runs(runner, mine.replace("grad +=", "grad ="))
+    assert runner.locator(".results img").count() == 1
+    assert "✓ Right." in reader.runs(runner, mine)
+
+    later = exercises_of(find(7))["7.3"]
+    runner = reader.opens("07_descent.html").locator("[id='exercise-7.3']")
+    assert runner.locator(".source code").text_content() == "# All mine.\n" + later.starter
 
 
 def test_an_edit_reaches_the_cells_and_figures_below_but_not_the_checks(reader):
