@@ -11,7 +11,8 @@ _OPENING = """\
 # The course
 
 Backpropagation from the first neuron on, for anyone who knows Python and school algebra. Each lesson asks one
-question, takes 10 to 15 minutes, and ends with exercises that check your answers.
+question, takes 10 to 15 minutes, and ends with exercises that check your answers. In lessons 5 to 9 you
+write an engine of your own, and it learns XOR.
 
 ```sh
 micrograd-plus lesson 1      # in the terminal
