@@ -6,10 +6,11 @@ The player's screenshots need Playwright, and Chromium on PATH or named by CHROM
 import os
 import random
 import shutil
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
-import numpy as np
 from playwright.sync_api import sync_playwright
 
 import micrograd_plus as mp
@@ -42,12 +43,6 @@ def network():
     return mp.explain(y)
 
 
-def digit_reader():
-    model = nn.Sequential([nn.Dense(16, "tanh"), nn.Dense(16, "tanh"), nn.Dense(10)], seed=0)
-    loss = nn.cross_entropy(model(np.random.default_rng(0).random((100, 784))), np.arange(100) % 10)
-    mp.draw(loss, HERE / "digit-reader.svg", detail="neuron")
-
-
 def arrays():
     x = Tensor([[1, 2, -1], [0.5, 0, 3]])
     W = Tensor([[0.2, -0.4], [1, 0.5], [0, -0.3]])
@@ -67,19 +62,26 @@ def why():
     mp.explain(y).why(x).draw(HERE / "why.svg")
 
 
+def program(page):
+    """The README's first command."""
+    command = [sys.executable, "-m", "micrograd_plus", "watch", HERE / "memory.py", "-o", page]
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    return page
+
+
 def player_screenshots():
     shots = {
-        "player": (neuron, "step=8&tab=sliders&node=w", (1360, 640), None),
-        "player-paths": (network, "tab=paths&node=a⁽¹⁾₂&theme=dark", (1440, 760), None),
-        "player-matrix": (network, "tab=matrix", (1560, 760), ".product >> nth=1 >> .cell >> nth=6"),
+        "player-program": (program, "", (1480, 660), None),
+        "player": (neuron().save, "step=8&tab=sliders&node=w", (1360, 640), None),
+        "player-matrix": (network().save, "tab=matrix", (1560, 760), ".product >> nth=1 >> .cell >> nth=6"),
     }
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
         path = os.environ.get("CHROMIUM") or shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
-        for name, (explanation, address, (width, height), pointed_at) in shots.items():
+        for name, (save, address, (width, height), pointed_at) in shots.items():
             size = {"width": width, "height": height}
             page = browser.new_page(viewport=size, device_scale_factor=1.5, reduced_motion="reduce")
-            page.goto(explanation().save(Path(scratch, f"{name}.html")).as_uri() + "#" + address)
+            page.goto(save(Path(scratch, f"{name}.html")).as_uri() + "#" + address)
             page.wait_for_selector("#caption .phase")
             if pointed_at:
                 page.hover(pointed_at)
@@ -87,7 +89,7 @@ def player_screenshots():
 
 
 if __name__ == "__main__":
-    for make in fork, digit_reader, arrays, why, player_screenshots:
+    for make in fork, arrays, why, player_screenshots:
         make()
     neuron().save(HERE / "neuron.gif")
     write_index(HERE.parent)
