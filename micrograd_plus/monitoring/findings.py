@@ -32,6 +32,11 @@ class Finding(NamedTuple):
         return f"{self.title}. {self.evidence} {self.cure}"
 
 
+def has_learned_little(run: Run) -> bool:
+    """Which is no fault of the training if the model is too simple, or the data holds little to learn."""
+    return run.last.outcome is not None and bool(run.last.outcome.error > _HOPELESS)
+
+
 def diagnose(run: Run) -> list[Finding]:
     with np.errstate(all="ignore"):
         return list(_Examination(run).findings())
@@ -68,7 +73,7 @@ class _Examination:
             exploding = self._exploding() if self.has_stalled and self.error > _STUCK else None
             stopped = self._dead() or self._saturated() or self._vanishing()
             causes = [exploding] if exploding else [*filter(None, [self._overshooting(), stopped])]
-            yield from causes or filter(None, [self._alike() or self._crawling()])
+            yield from causes or filter(None, [self._alike() or self._crawling() or self._straight()])
         yield from filter(None, [self._overfitting()])
 
     def _blow_up(self) -> Finding | None:
@@ -258,6 +263,23 @@ class _Examination:
                     0,
                 )
         return None
+
+    def _straight(self) -> Finding | None:
+        layers = self.run.layers
+        idleness = self.run.last.idleness[:-1]
+        if len(layers) < 2 or self.error < _STUCK or not self.has_stalled:
+            return None
+        is_unbent = [each is not None and bool(np.isin(each, (0, 1)).all()) for each in idleness]
+        if not all(unbent and layer.activation == "relu" for unbent, layer in zip(is_unbent, layers)):
+            return None
+        return Finding(
+            "dead relus",
+            "No ReLU bends among the examples",
+            "Each ReLU either fires for all the examples or for none. On them the network is then one "
+            f"straight line or plane, however many neurons it has. {self._result()}",
+            "Give the layer more neurons, use tanh, or try another seed.",
+            int(self.steps[-1]),
+        )
 
     def _crawling(self) -> Finding | None:
         largest = np.fmax.reduce(self.updates, axis=None)

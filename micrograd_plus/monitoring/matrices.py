@@ -37,7 +37,7 @@ def matrix_layers(graph: Graph, network: Any, given: Array, count: int) -> list[
         sums = group.last
         around = [call for call in calls if call.interval[0] < sums.serial < call.interval[1]]
         result = next(iter(around[-1].outputs.values())) if group.module is not None and around else sums
-        if result not in graph.chain(sums):  # an LSTM's gates, say, are not what it gives
+        if result not in set(graph.chain(sums)):  # an LSTM's gates, say, are not what it gives
             sums = result
         name, output = (bend_name(sums), sums) if bend_name(sums) else graph.bend(sums)
         if output is sums and not name:  # as where pooling comes before the activation

@@ -13,7 +13,7 @@ from ..narration.text import printable
 from ..render.player import document
 from ..render.player.packing import packed, packed_array
 from . import behaviour, network
-from .findings import diagnose
+from .findings import diagnose, has_learned_little
 from .passes import passes
 from .run import Run
 from .statistics import Statistics
@@ -78,6 +78,7 @@ def payload(run: Run) -> dict[str, Any]:
             for at in shown
         ],
         "findings": [finding._asdict() for finding in diagnose(run)],
+        "hasLearnedLittle": has_learned_little(run),
         "notes": run.notes + [f"The table leaves out {left_out} layers in the middle."] * bool(left_out),
     }
 

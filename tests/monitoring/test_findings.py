@@ -97,3 +97,11 @@ def test_your_own_loop_may_note_a_validation_loss():
         history.record(1 / (1 + step), val_loss=None if step % 10 else 0.3 + (step / 100 - 0.3) ** 2)
     assert [(each.kind, each.step) for each in history.findings()][-1] == ("overfitting", 30)
     assert history.plot().lines[1].get_xdata().tolist() == list(range(1, 100, 10))
+
+
+def test_relus_that_always_fire_make_a_straight_line():
+    model = nn.Sequential([nn.Dense(2, "relu", input_dim=2), nn.Dense(1, "sigmoid")], seed=0)
+    model[0].bias, model[1].weight = [3, 4], [[0.1, -0.1]]
+    history = model.fit(*datasets.xor(), loss="mse", optimizer="gd", lr=0.5, epochs=100, record=True)
+    assert [finding.kind for finding in history.findings()] == ["dead relus"]
+    assert (model[0](datasets.xor()[0]).data > 0).all()

@@ -91,7 +91,7 @@ class Run {
 }
 
 function showFindings(run) {
-  const { findings, notes } = run.data;
+  const { findings, notes, hasLearnedLittle } = run.data;
   const card = ({ kind, title, evidence, cure, step }) =>
     make(
       "article.finding",
@@ -105,9 +105,10 @@ function showFindings(run) {
       make("p", {}, evidence),
       make("p", {}, make("b", {}, "What to try: "), cure),
     );
-  const quiet = findings.length
-    ? []
-    : ["None of the usual faults was found in this run. Press play to watch it."];
+  const advice = hasLearnedLittle
+    ? "But the model does little better than giving one answer to everything: it may need more steps or neurons, a hidden layer with an activation, or inputs that say more."
+    : "Press play to watch it.";
+  const quiet = findings.length ? [] : [`None of the usual faults was found in this run. ${advice}`];
   refill(
     byId("findings"),
     findings.map(card),
