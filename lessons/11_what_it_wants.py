@@ -22,10 +22,10 @@ def signed(number, form="+.3f"):
 # %% [markdown]
 # ## One output for each class
 #
-# A network that reads digits has ten classes to choose from. So it gets ten outputs, and its answer is the
-# class with the largest. The number of the right class is the example's **label**. For an image with the
-# label 2, we would like output 2 to be 1, and the other nine to be 0. A target like that, with a single 1
-# among zeros, is called **one-hot**.
+# Reading a digit is a classification with ten classes to choose from. So the network gets ten outputs, and
+# its answer is the class with the largest. The number of the right class is the example's **label**. For an
+# image with the label 2, we would like output 2 to be 1, and the other nine to be 0. A target like that, with
+# a single 1 among zeros, is called **one-hot**.
 #
 # Here is what one network said about a 2. Its loss is the squared error, added up over the ten outputs.
 # (`.item()` turns a Tensor that holds one number into a plain number.)
@@ -48,6 +48,7 @@ predict(
     int(squares.argmax()),
     why=f"Output 7 should be 0 and is 0.52, which costs {squares.data[7]:.4f}. Output 2 is only 0.14 short, "
     f"which costs {squares.data[2]:.4f}. A loss cares about the wrong classes as well as the right one.",
+    mistakes={2: "That is the right class, and it is close to its target. Each of the others should be 0."},
 )
 
 # %% [markdown]
@@ -73,12 +74,13 @@ print(outputs.data.round(2))
 
 # %% [markdown]
 # The last output is the largest, so it calls the 2 a 3. What should change? A gradient says which way the
-# loss *rises*, so it is easier to read with its sign flipped. Call minus the gradient the example's *wish*. A
-# positive wish says "raise this", a negative one says "lower this", and its size says how much that would
-# help.
+# loss *rises*, and we want the loss to fall. So in this lesson we flip the sign of every gradient, and think
+# of the result as a *wish*. A positive wish says "raise this number", and a negative one says "lower it". The
+# larger the wish, the more a small change would help.
 #
-# For an output, the wish is $2(y - \text{output})$: towards the target $y$, and in proportion to the
-# distance.
+# Start with the outputs. An output's squared error is $(\text{output} - y)^2$, where $y$ is its target. The
+# derivative of that, with its sign flipped, is $2(y - \text{output})$. So each output is asked to move
+# towards its target, and the farther away it is, the more strongly it is asked.
 
 # %% hidden
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 3.8), width_ratios=[4, 3], sharey=True)
@@ -90,12 +92,13 @@ for panel, layer, colour in (left, outputs, "C5"), (right, a, "0.8"):
         panel.annotate("", (place, height + 0.4 * wish), (place, height), arrowprops=arrow | {"shrinkB": 0})
         panel.text(place, max(height, height + 0.4 * wish) + 0.03, signed(wish, "+.2f"), ha="center")
     panel.set_xticks(places)
-left.set(title="what the 2 wishes of the outputs", xlabel="class", ylabel="activation", ylim=(0, 1.05))
-right.set(title="and so, of the hidden neurons", xlabel="hidden neuron")
+left.set(title="wishes for the four outputs", xlabel="class", ylabel="activation", ylim=(0, 1.05))
+right.set(title="wishes for the hidden neurons", xlabel="hidden neuron")
 show(
     figure,
-    "The bars are activations, and the arrows are wishes. Output 2 should rise and output 3 should fall. The "
-    "other two are nearly right, so little is wished of them. We come to the right-hand panel next.",
+    "The bars are activations, and the arrows are wishes. Output 2 should rise and output 3 should fall. "
+    "Outputs 0 and 1 should fall too, but they are nearer their targets, so their arrows are shorter. We "
+    "come to the right-hand panel next.",
     main=True,
 )
 
@@ -107,11 +110,12 @@ show(
 # $$z = w_0 a_0 + w_1 a_1 + w_2 a_2 + b$$
 #
 # so there are three ways to raise it: through the bias, through the weights, or through the hidden
-# activations. All three start from the wish for the sum, which is the output's wish times the slope of the
-# sigmoid. That is the $\delta$ of lesson 8, with its sign flipped.
+# activations. All three work by changing the sum $z$, so we first need the wish for that sum. By the chain
+# rule, it is the wish for the output times the slope of the sigmoid. That is the $\delta$ of lesson 8, with
+# its sign flipped.
 #
-# The bias is the plain case. It adds straight into the sum, so it inherits the sum's wish. The second way is
-# through the weights.
+# The first way is the simplest. The bias adds straight into the sum, so it inherits the sum's wish. The
+# second way is through the weights.
 
 # %% hidden
 weight_wishes, bias_wishes = -W.grad, -b.grad
@@ -120,10 +124,11 @@ predict(
     f"the weight on {a.data[weight_wishes[2].argmax()]}",
     choices=[f"the weight on {activation}" for activation in a.data],
     why="A weight is multiplied by its input. The same change does nine times as much on an input of 0.9 as "
-    "on an input of 0.1, so it is wished for nine times as strongly.",
+    "on an input of 0.1, so the wish is nine times as strong.",
+    mistakes={"the weight on 0.1": "That input is the quietest, so changing its weight does the least."},
 )
 table(
-    ["wishes of the 2", "bias", *(f"weight on {activation}" for activation in a.data)],
+    ["wish for the", "bias", *(f"weight on {activation}" for activation in a.data)],
     [(f"output {k}", signed(bias_wishes[k]), *map(signed, weight_wishes[k])) for k in range(4)],
 )
 
@@ -131,10 +136,11 @@ table(
 # In each row, a weight's wish is the bias's wish times that weight's input. So the weight that grows most
 # joins the most active hidden neuron to the output that *ought* to be active.
 #
-# The third way is to change the hidden activations. Here the roles swap: each is wished up or down in
-# proportion to its *weight*. A hidden neuron is a fork, with four outputs pulling on it, so their wishes add.
-# Take hidden neuron 0. Its four weights are column 0 of $W$, which NumPy writes as `[:, 0]`: every row, and
-# place 0 in each.
+# The third way is to change the hidden activations. An activation is multiplied by a weight, so this time it
+# is the *weight* that decides how strong the wish is. A negative weight turns the wish round: to raise the
+# sum, lower that activation. Each hidden neuron feeds all four outputs, so it is a fork, and the four wishes
+# add up. Take hidden neuron 0. Its four weights are column 0 of $W$, which NumPy writes as `[:, 0]`: every
+# row, and place 0 in each.
 
 # %%
 pulls = -z.grad * W.data[:, 0]  # each sum's wish, times a weight
@@ -142,15 +148,36 @@ print("four pulls:", pulls.round(2))
 print(f"their sum: {pulls.sum():.2f}   the engine: {-a.grad[0]:.2f}")
 
 # %% [markdown]
-# Hidden neuron 0 holds output 2 down and props output 3 up, so both want it quieter. That is the long arrow
-# in the right-hand panel above. And now we are back where we began, one layer earlier: a list of activations,
-# each with a wish. The layer before can grant those in the same three ways. That is backpropagation.
+# Hidden neuron 0 holds output 2 down and props output 3 up, so both want it quieter. The total is the arrow
+# on neuron 0, the longest of the three in the right-hand panel above. And now we are back where we began, one
+# layer earlier: a list of activations, each with a wish. The layer before can grant those in the same three
+# ways. That is backpropagation.
 #
+# Try granting some wishes yourself. Here is the same layer with a `Value` for each number, cut down to the
+# two outputs that matter most. Open the **Sliders** tab, and watch the loss as you do these things.
+#
+# - Drag `a0` down from 0.9. Output 2 rises and output 3 falls, both at once.
+# - Press **Reset**. Raise `w20` by 1, and note the loss. Reset again, and raise `w21` by 1. Which helped
+#   more?
+# - Reset, and press **Descent step** until output 2 is the larger. Each press grants a little of the wish for
+#   every weight.
+
+# %% hidden
+activations = [Value(number, label=f"a{place}") for place, number in enumerate(two)]
+rows = {k: [Value(number, label=f"w{k}{place}") for place, number in enumerate(W.data[k])] for k in (2, 3)}
+for weight in *rows[2], *rows[3]:
+    weight.is_parameter = True
+out2, out3 = (mp.dot(row, activations).sigmoid() for row in rows.values())
+pair_loss = (out2 - 1) ** 2 + out3**2
+out2.label, out3.label, pair_loss.label = "output2", "output3", "loss"
+show(mp.explain(pair_loss), "Outputs 2 and 3. The weight `w20` joins `a0` to output 2.", tab="sliders")
+
+# %% [markdown]
 # ## Every example gets a vote
 #
-# So far only the 2 has spoken. Suppose that we listen to it alone, for 200 steps. (A *step* of descent is one
-# adjustment of all the parameters.) Then we ask the network about all four examples. `argmax` gives the place
-# of the largest number, and `axis=1` asks for that in each row.
+# So far we have heard from only one example, the 2. Suppose that we listen to it alone, for 200 steps. (A
+# *step* of descent is one adjustment of all the parameters.) Then we ask the network about all four examples.
+# `argmax` gives the place of the largest number, and `axis=1` asks for that in each row.
 
 
 # %%
@@ -172,6 +199,7 @@ predict(
     "After training on the 2 alone, how many of the four examples does it call a 2?",
     int((train_on([2]) == 2).sum()),
     why="Nobody spoke for the other classes. To call everything a 2 grants every wish that was made.",
+    mistakes={1: "That would take some reason to say no to the other three, and it was never given one."},
 )
 
 # %%
@@ -180,7 +208,8 @@ print("trained on all four:", train_on([0, 1, 2, 3]))
 
 # %% [markdown]
 # With all four heard, it gets all four right. The cost is the average of the losses, so its gradient is the
-# average of their gradients. A step of descent is a vote. Here is the first vote on the four biases.
+# average of their gradients. A step of descent is a vote. Here is the first vote on the four biases, with a
+# column for what each example wishes.
 
 
 # %% hidden
@@ -194,7 +223,7 @@ def wishes_for_biases(classes):
 
 votes = np.transpose([wishes_for_biases(voters) for voters in ([0], [1], [2], [3], [0, 1, 2, 3])])
 table(
-    ["bias of", "the 0 wishes", "the 1", "the 2", "the 3", "average"],
+    ["bias of", "the 0", "the 1", "the 2", "the 3", "average"],
     [(f"output {k}", *map(signed, row)) for k, row in enumerate(votes)],
 )
 
@@ -206,21 +235,24 @@ table(
 #
 # A wish reaches the parameters only through the slope of the sigmoid, and far from zero a sigmoid is flat.
 # Take an output whose target is 1. If its sum is $-6$, it says 0.002, which could hardly be more wrong. Yet
-# it is saturated, so almost no gradient gets through. With squared error, the worst mistakes whisper.
+# it is saturated, so almost no gradient gets through. With squared error, the worst mistakes are the slowest
+# to be put right.
 
 # %% [markdown]
 # We need a loss that grows steeper as the sigmoid grows flatter. The tool for that is the **logarithm**,
-# written $\log$, which undoes the exponential: $\log(e^x) = x$. Four facts about it will do.
+# written $\log$, which undoes the exponential: $\log(e^x) = x$. Three facts about it will do for now.
 #
-# - $\log(1) = 0$.
-# - As $p$ shrinks towards 0, $\log(p)$ falls without limit.
-# - Its slope is $1/p$, which is huge when $p$ is tiny.
-# - It turns dividing into subtracting: $\log(p / q) = \log(p) - \log(q)$.
+# - $\log(1) = 0$, because $e^0 = 1$.
+# - As $p$ shrinks towards 0, $\log(p)$ falls without limit. The logarithm of 0.1 is about $-2.3$, and that of
+#   0.01 is about $-4.6$.
+# - Its derivative is $1/p$, which is huge when $p$ is tiny.
 #
 # Let $p$ be the probability that the network gave to the right class. The **cross-entropy** loss is
 # $-\log(p)$. Think of it as surprise: none if the network was sure of the truth, and a great deal if it had
-# ruled it out. Our output has a target of 1, so $p$ is the output itself. Compare what the two losses wish of
-# its sum.
+# ruled it out.
+#
+# Our output has a target of 1, so $p$ is the output itself. Let us start it from three different sums, each
+# more wrong than the last, and print the wish for the sum under each loss.
 
 # %%
 print("sum   squared error   cross-entropy")
@@ -231,7 +263,9 @@ for start in 0, -2, -6:
     print(f"{start:3} {-first.grad:15.3f} {-second.grad:15.3f}")
 
 # %% [markdown]
-# At $-6$ the cross-entropy's wish is 200 times as loud. Follow its backward pass to see why.
+# At $-6$ the cross-entropy's wish is 200 times as strong. Follow its backward pass to see why. Then, in the
+# **Sliders** tab, drag `z` slowly from $-6$ up to 4. Watch the gradient of `p` and the gradient of `z`: one
+# of them changes enormously, and the other stays between $-1$ and 0.
 
 # %% hidden
 wrong_sum = Value(-6, label="z")
@@ -240,9 +274,10 @@ log_chance = chance.log()
 wrong_loss = -log_chance
 chance.label, log_chance.label, wrong_loss.label = "p", "u", "loss"
 show(
-    mp.draw(wrong_loss),
+    mp.explain(wrong_loss),
     "Read from right to left. The logarithm multiplies the gradient by about 400, and the flat sigmoid "
     "divides it by about 400. It arrives whole.",
+    tab="sliders",
 )
 figure, panels = plt.subplots(1, 2, figsize=(9, 3.4))
 sums, loudness = np.linspace(-7, 5, 200), {}
@@ -270,7 +305,10 @@ show(
 #
 # When exactly one class is right, the outputs should be probabilities that add up to 1. That is the job of
 # lesson 6's softmax: take the exponential of each sum, and divide by the total. The sums that go into a
-# softmax or a final sigmoid have a name of their own, **logits**. Here is the 2 again, with the same logits.
+# softmax or a final sigmoid have a name of their own, **logits**.
+#
+# Here is the 2 again, with the same four sums as its logits. The softmax turns them into four probabilities.
+# We pick out the probability of the right class, and the loss is minus its logarithm.
 
 # %%
 logits = Tensor(z.data)
@@ -279,6 +317,15 @@ surprise = -p[2].log()
 surprise.backward()
 
 # %% hidden
+predict(
+    "The softmax gives the right class a probability of only "
+    f"{p.data[2]:.2f}. Will descent raise that class's logit, lower the other three, or do both?",
+    "both" if logits.grad[2] < 0 < np.delete(logits.grad, 2).min() else "only raise that one",
+    choices=["only raise that one", "only lower the others", "both"],
+    why="The probabilities share a total of 1. So the right class gains when its own logit rises, and it "
+    "also gains when a rival's logit falls.",
+    mistakes={"only raise that one": "The loss reads only `p[2]`, but every logit is in the total below it."},
+)
 table(
     ["class", "logit $z$", "probability $p$", "target $y$", "gradient of the logit"],
     [
@@ -286,42 +333,42 @@ table(
         for k in range(4)
     ],
 )
-say(f"The loss is {surprise.item():.3f}. Compare the last column with the two before it.")
+say(f"The loss is {surprise.item():.3f}. Can you see how to get the last column from the two before it?")
 
 # %% [markdown]
 # For every class, the gradient is what the network said, minus what it should have said:
 #
 # $$\frac{\partial \, \text{loss}}{\partial z} = p - y$$
 #
-# Here is why. Call the total of the exponentials $t$. The right class has the probability $e^{z_2} / t$, so
-# by the fourth fact
+# The exponentials and the logarithm have cancelled, and nothing flat is left to muffle the wish. A rival that
+# took a lot of the probability is pushed down hard, and one that took little is left nearly alone. For now,
+# the table is our evidence. In lesson 24 you will derive this formula yourself.
 #
-# $$\text{loss} = \log(t) - z_2$$
-#
-# Every logit is in the total. Its slope by that path is $1/t$ for the logarithm, times $e^z$ for its
-# exponential, and that is its own probability $p$. The right class's logit has a second path, which
-# contributes $-1$. Nothing flat is left to muffle the wish.
-#
-# `nn.cross_entropy(logits, 2)` does the softmax and the logarithm in one go. If you hand it the output of a
-# softmax, it goes back to the logits by itself.
+# You need not write out those steps each time. `nn.cross_entropy(logits, 2)` does the softmax and the
+# logarithm in one go. If you hand it the output of `mp.softmax`, it goes back to the logits by itself.
 
 # %% [markdown]
 # ## Which output for which task
 #
-# Ask what form the answer takes. That settles the last layer, and the last layer settles the loss. A single
-# sigmoid picks between two classes: its output is the probability of yes, and the rest is the probability of
-# no. The cross-entropy of such a pair is called *binary*.
+# To choose a last layer, ask what form the answer takes. The last layer then settles the loss.
 #
-# | the answer is | last layer | loss |
-# |---|---|---|
-# | any number, such as a price | 1 linear | squared error |
-# | yes or no | 1 sigmoid | binary cross-entropy |
-# | one of $n$ classes | $n$ with softmax | cross-entropy |
-# | any of $n$ tags, even several | $n$ sigmoids | binary cross-entropy |
+# One case needs a word first. With only two classes, a single sigmoid is enough. Its output is the
+# probability of yes, and what is left over is the probability of no. The loss is still minus the logarithm of
+# the probability of the right answer, and it goes by the name of *binary* cross-entropy.
+#
+# | task | the answer is | last layer | loss |
+# |---|---|---|---|
+# | regression | any number, such as a price | 1 linear | squared error |
+# | classification | yes or no | 1 sigmoid | binary cross-entropy |
+# | classification | one of $n$ classes | $n$ with softmax | cross-entropy |
+# | classification | any of $n$ tags, even several | $n$ sigmoids | binary cross-entropy |
+
+# %% hidden
+linear, sigmoid, softmax = "linear", "sigmoid", "softmax"  # so that exercise 11.2 needs no quotes
 
 # %% [markdown]
 # These pairs belong together. In every row, the gradient of the last layer's $z$ is in proportion to the
-# output minus the target, so a bigger mistake always makes a louder wish.
+# output minus the target, so a bigger mistake always makes a stronger wish.
 #
 # > **The idea.** Each example has a wish for every parameter, in proportion to how much a nudge there would
 # > help it. A step of descent grants the average of those wishes.
@@ -356,8 +403,9 @@ check("11.2", activation=activation)
 # ### 11.3 A cross-entropy that cannot overflow
 #
 # Our softmax fails on a logit of 1,000, because $e^{1000}$ is too big for the computer. But a softmax does
-# not change if you subtract the same number from every logit. Use that to write a cross-entropy that works
-# for large logits too. `logits` is a Tensor, and `label` is the number of the right class.
+# not change if you subtract the same number from every logit. So first subtract the largest logit,
+# `logits.max()`, from them all. Then take the softmax, and return minus the logarithm of the right class's
+# probability. `logits` is a Tensor, and `label` is the number of the right class.
 
 
 # %% exercise 11.3
