@@ -10,7 +10,8 @@
 # %% hidden
 import matplotlib.pyplot as plt
 
-from micrograd_plus import plots
+import micrograd_plus as mp
+from micrograd_plus import Value, plots
 from micrograd_plus.course import begin, check, predict, say, show, table
 
 begin()
@@ -41,9 +42,10 @@ def cost(p, cakes=everyone):
 
 
 # %% [markdown]
-# Every runner starts from the same place and takes 40 steps. Hand an optimiser's `step` a function that gives
-# the cost, and it does one round of lesson 7's loop: it clears the gradients, runs both passes and moves the
-# parameters. The first runner is our usual descent, which the library calls `SGD`.
+# Every runner starts from the same place and takes 40 steps. An optimiser has a method called `step`, to
+# which we hand a function that gives the cost. It then does one round of lesson 7's loop: it clears the
+# gradients, runs the forward and backward passes, and moves the parameters. Our function `run` notes where
+# the parameters are after each step. The first runner is our usual descent, which the library calls `SGD`.
 
 
 # %%
@@ -93,11 +95,35 @@ predict(
     choices=["nearer the bottom", "further away"],
     why=f"Each bounce now lands higher up the wall than the last. The cost goes from {cost(hasty[0]):.0f} to "
     f"{cost(hasty[-1]):,.0f}.",
+    mistakes={"nearer the bottom": "The steps along the floor are longer, but so are those across it."},
+)
+
+# %% [markdown]
+# Try it yourself, on the simplest valley there is. Its cost is $5u^2 + 0.25v^2$, so it is steep across, along
+# $u$, and gentle along $v$. Open the **Sliders** tab.
+#
+# - Set the rate to 0.18, and press **Descent step** ten times. Watch `u` change its sign at every step, while
+#   `v` only creeps towards 0.
+# - Press **Reset**, and look for a rate that brings `v` home sooner. What happens to `u`?
+
+# %% hidden
+across_it, along_it = Value(1, label="u"), Value(4, label="v")
+across_it.is_parameter = along_it.is_parameter = True
+small_valley = 5 * across_it**2 + 0.25 * along_it**2
+small_valley.label = "cost"
+show(mp.explain(small_valley), "A valley with two parameters, and its bottom at (0, 0).", tab="sliders")
+rates = np.arange(1, 100) / 100
+predict(
+    "At which learning rate does `u` bounce between 1 and −1 for ever, and get no nearer to 0?",
+    rates[np.abs(1 - rates * mp.grad(lambda u: 5 * u**2)(1.0) + 1).argmin()],
+    why="At $u = 1$ the gradient is 10, and a step of $0.2 \\cdot 10$ lands on $-1$. Any higher rate "
+    "diverges, however much `v` would like one.",
+    mistakes={0.1: "That rate takes `u` to 0 in a single step. To reach −1, the step must be twice as long."},
 )
 
 # %% [markdown]
 # That is the trap. The *steepest* direction sets a limit on the learning rate, and the *gentlest* direction
-# decides how long the journey takes. The costs of real networks are full of such valleys.
+# decides how many steps convergence takes. The costs of real networks are full of such valleys.
 #
 # ## Mini-batches: cheaper steps
 #
@@ -140,8 +166,8 @@ say(
 #
 # $$p \leftarrow p - \eta \, v$$
 #
-# This is **momentum**. The parameters $p$ now move like a heavy ball, and the 0.6 is the share of its
-# velocity that the ball keeps at each step. For large networks 0.9 is usual.
+# This is **momentum**. The arrow means "becomes". The parameters $p$ now move like a heavy ball, and the 0.6
+# is the share of its velocity that the ball keeps at each step. For large networks 0.9 is usual.
 
 # %% hidden
 ball = Tensor([0.0])
@@ -155,6 +181,10 @@ predict(
     round(places[-1] - places[-2], 6),
     why="It settles when a step leaves it unchanged: $v = 0.6 v + 1$, so $v = 2.5$. Along the floor, the "
     "ball goes two and a half times as fast, with the same learning rate.",
+    mistakes={
+        2: "It passes 2 at the next step: $0.6 \\cdot 1.96 + 1 = 2.176$.",
+        1 / 0.6: "The ball keeps 0.6 of its velocity, so it is the 0.4 that it loses that must equal 1.",
+    },
 )
 
 # %%
@@ -168,17 +198,44 @@ print(f"without momentum:    {cost(steepest[12]):.2f}")
 # In a deep network, one layer's gradients can be a thousand times the size of another's, as lesson 8 showed.
 # No single learning rate suits both.
 #
-# **Adam** keeps two numbers for each parameter. $m$ is the average of its recent gradients, which is momentum
-# again. $s$ is the average of their *squares*, in which plus and minus cannot cancel. So the square root of
-# $s$ is the gradient's usual size, and Adam divides by it:
+# **Adam** gives each parameter its own pace. It keeps two running averages for each one, and both start at 0.
+# The first, $m$, is the average of the recent gradients, which is momentum again. The second, $s$, is the
+# average of their *squares*, in which plus and minus cannot cancel. At each step, an average keeps most of
+# what it had, and takes in a little of the new gradient $g$:
 #
-# $$p \leftarrow p - \eta \, \frac{m}{\sqrt{s}}$$
+# $$m \leftarrow 0.9 \, m + 0.1 \, g$$
 #
-# If all the gradients were a thousand times bigger, so would the top and the bottom be, and the step would
-# not change. A parameter whose gradient is steady moves by about $\eta$, however gentle its slope.
+# $$s \leftarrow 0.999 \, s + 0.001 \, g^2$$
+#
+# Because they start at 0, both averages are too small at first. After one step, $m$ is only a tenth of the
+# one gradient that it has seen. So at step number $t$, Adam scales them up by just what is missing. A hat
+# marks the corrected average:
+#
+# $$\hat{m} = \frac{m}{1 - 0.9^t} \qquad \hat{s} = \frac{s}{1 - 0.999^t}$$
+#
+# The square root of $\hat{s}$ is the gradient's usual size, and Adam divides by it. A tiny number $\epsilon$
+# ("epsilon"), which is 0.00000001, saves it from ever dividing by zero. This is the whole update rule:
+#
+# $$p \leftarrow p - \eta \, \frac{\hat{m}}{\sqrt{\hat{s}} + \epsilon}$$
+#
+# Suppose that all the gradients were a thousand times bigger. The top and the bottom of that fraction would
+# both be a thousand times bigger, so the step would not change.
 
 # %%
 adam = run(optim.Adam, lr=0.5)
+
+# %% hidden
+first_slopes = mp.grad(cost)(adam[0])
+predict(
+    f"At the start, the gradient of $w$ is about {first_slopes[0]:.0f}. ".replace("-", "−")
+    + "With a learning rate of 0.5, how far does Adam's first step raise $w$?",
+    round(adam[1, 0] - adam[0, 0], 6),
+    why=r"At the first step $\hat{m} = g$ and $\hat{s} = g^2$. So the fraction is 1 or $-1$, whatever the "
+    "size of the gradient, and the step is the learning rate itself.",
+    mistakes={-0.5 * round(first_slopes[0]): "That is plain descent. Adam divides by the gradient's size."},
+)
+
+# %%
 print("its first step:", (adam[1] - adam[0]).round(2))
 
 # %% [markdown]
@@ -225,6 +282,7 @@ predict(
     int(np.argmax(np.abs(conjugate - bottom).max(axis=1) < 1e-6)),
     why="One for each direction. That is exact when the cost is a parabola along every line, as ours is. On "
     "a network's cost it takes more.",
+    mistakes={1: "Its first direction is straight downhill, which points at the wall and not at the bottom."},
 )
 race = {
     "steepest descent": steepest,
@@ -264,7 +322,11 @@ for (name, height), marker in zip(heights.items(), "o^sDv"):
     ax.semilogy(np.maximum(height, 1e-12), marker=marker, markevery=4, markersize=5, label=name)
 ax.set(xlabel="step", ylabel="cost above the lowest", ylim=(1e-7, 300), yticks=np.logspace(-6, 2, 5))
 figure.legend(loc="outside right center")
-show(figure, "Each mark up the side is 100 times the one below. Conjugate gradient drops off the chart.")
+show(
+    figure,
+    "Each mark up the side is 100 times the one below, so a steeper line means quicker convergence. "
+    "Conjugate gradient drops off the chart.",
+)
 table(
     ["optimiser", "what it adds", "its price"],
     [
@@ -321,8 +383,9 @@ check("12.2", deal=deal)
 # ### 12.3 Reshape the valley
 #
 # The valley is narrow because every amount of sugar is positive, so raising $w$ and raising $b$ do much the
-# same thing. Mend the data, and not the optimiser. Shift and scale the inputs so that their mean is 0 and the
-# mean of their squares is 1. The check then gives steepest descent a single step.
+# same thing. This time we will mend the data, and leave the optimiser alone. `inputs` is a NumPy array that
+# holds one feature, such as the sugar, for every example. Shift and scale the numbers so that their mean is 0
+# and the mean of their squares is 1. The check then gives steepest descent a single step.
 
 
 # %% exercise 12.3
@@ -331,6 +394,23 @@ def standardise(inputs):
 
 
 check("12.3", standardise=standardise)
+
+# %% [markdown]
+# ### 12.4 Write Adam
+#
+# Turn Adam's update rule into code. `p` holds the parameters and `g` their gradients, while `m` and `s` are
+# the two averages so far. All four are NumPy arrays. `t` is the number of this step, counting from 1.
+
+
+# %% exercise 12.4
+def adam_step(p, g, m, s, t, lr):
+    m = ...
+    s = ...
+    p = ...
+    return p, m, s
+
+
+check("12.4", adam_step=adam_step)
 
 # %% glossary [markdown]
 # ## New words

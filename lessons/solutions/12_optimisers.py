@@ -48,6 +48,9 @@ for count, size in (2000, 100), (25, 10):
     assert all(len(hand) == size for hand in hands[:-1]), f"All but the last should hold {size} examples."
     assert 0 < len(hands[-1]) <= size, f"The last should hold between 1 and {size} examples."
     assert dealt != sorted(dealt), "The examples are still in order. Shuffle them first."
+shuffler = np.random.default_rng(1)
+one_epoch, the_next = ({frozenset(hand) for hand in deal(200, 20, shuffler)} for _ in range(2))
+assert not one_epoch & the_next, "Two epochs got the same mini-batch. Shuffle all the examples, with `rng`."
 
 # %% hint 12.3 [markdown]
 # Subtract `inputs.mean()`. Then divide by the square root of the mean of the squares of what is left.
@@ -64,11 +67,50 @@ def standardise(inputs):
 # descent gets there in one step. Scaling the inputs is often worth more than any choice of optimiser.
 
 # %% check 12.3
-scaled = standardise(sugar.copy())
-assert np.shape(scaled) == sugar.shape, "Return one number for each input."
-assert abs(np.mean(scaled)) < 1e-6, "The mean of your result is not 0."
-assert abs(np.mean(scaled**2) - 1) < 1e-2, "The mean of the squares of your result is not 1."
-assert np.corrcoef(scaled, sugar)[0, 1] > 0.9999, "Only shift and scale, so that the data keeps its shape."
+for feature in 50 * taste - 300, sugar:
+    scaled = standardise(feature.copy())
+    assert np.shape(scaled) == feature.shape, "Return one number for each input."
+    assert abs(np.mean(scaled)) < 1e-6, "The mean of your result is not 0."
+    assert abs(np.mean(np.square(scaled)) - 1) < 1e-2, "The mean of the squares of your result is not 1."
+    assert np.corrcoef(scaled, feature)[0, 1] > 0.9999, (
+        "Only shift and scale the `inputs` that you are given."
+    )
 line = Tensor([0.0, -3.0])
 optim.SGD([line], lr=0.5).step(lambda: ((line[0] * scaled + line[1] - taste) ** 2).mean())
 assert np.allclose(line.data, np.polyfit(scaled, taste, 1), atol=0.05), "One step does not reach the bottom."
+
+# %% hint 12.4 [markdown]
+# Update `m` and `s` first, and return them without their hats. The step uses `m / (1 - 0.9**t)` and
+# `s / (1 - 0.999**t)`. The square root is `np.sqrt`, and epsilon is `1e-8`.
+
+
+# %% solution 12.4
+def adam_step(p, g, m, s, t, lr):
+    m = 0.9 * m + 0.1 * g
+    s = 0.999 * s + 0.001 * g**2
+    p = p - lr * (m / (1 - 0.9**t)) / (np.sqrt(s / (1 - 0.999**t)) + 1e-8)
+    return p, m, s
+
+
+# %% solution 12.4 [markdown]
+# Those three lines take the same steps as `optim.Adam`. Every operation acts place by place, so no parameter
+# knows anything of the others.
+
+# %% check 12.4
+theirs = Tensor([1.0, -2.0, 3.0])
+library = optim.Adam([theirs], lr=0.3)
+yours, mean, square = theirs.data.copy(), np.zeros(3), np.zeros(3)
+for number, slopes in enumerate(np.array([[4, -0.01, 0], [-2, -0.03, 0], [6, 0.02, 1]]), start=1):
+    new_mean, new_square = 0.9 * mean + 0.1 * slopes, 0.999 * square + 0.001 * slopes**2
+    with np.errstate(all="ignore"):
+        yours, mean, square = adam_step(yours, slopes.copy(), mean, square, number, 0.3)
+    library.step(lambda slopes=slopes: (slopes * theirs).sum())
+    assert np.allclose(mean, new_mean), (
+        "`m` keeps 0.9 of itself, and takes 0.1 of `g`. Return it with no hat."
+    )
+    assert np.allclose(square, new_square), "`s` keeps 0.999 of itself, and takes 0.001 of the square of `g`."
+    assert np.isfinite(yours).all(), "A gradient of 0 made you divide 0 by 0. That is what epsilon is for."
+    assert np.allclose(yours, theirs.data, atol=1e-4), (
+        f"Both averages are right, but step {number} should reach {theirs.data.round(3)}, and yours reaches "
+        f"{np.round(yours, 3)}. Did you correct both, and take the square root?"
+    )

@@ -3,7 +3,7 @@ import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import nn, optim
-from tests.lessons.harness import LessonChecks
+from tests.lessons.harness import LessonChecks, edits
 
 WRONG = {
     "12.1": ["position = 9.2", "position = 11"],
@@ -12,17 +12,36 @@ WRONG = {
         "def deal(n, size, rng): return [rng.choice(n, size) for _ in range(n // size)]",
         "def deal(n, size, rng): return rng.permutation(n)[: n // size * size].reshape(-1, size)",
         "def deal(n, size, rng): return [rng.permutation(n)]",
+        "def deal(n, size, rng): return [range(n)[::-1][at : at + size] for at in range(0, n, size)]",
+        *edits("12.2", ("rng.permutation", "np.random.default_rng(0).permutation")),
     ],
     "12.3": [
         "def standardise(x): return x - x.mean()",
         "def standardise(x): return x / x.std()",
         "def standardise(x): return (x - x.mean()) / x.var()",
+        "def standardise(x): return (sugar - sugar.mean()) / sugar.std()",
     ],
+    "12.4": edits(
+        "12.4",
+        ("0.1 * g", "g"),
+        ("g**2", "abs(g)"),
+        (" + 1e-8", ""),
+        ("np.sqrt", ""),
+        ("0.9**t", "0.9"),
+        (" / (1 - 0.999**t)", ""),
+        ("p - lr", "p + lr"),
+    ),
+}
+RIGHT = {
+    "12.1": ["position = 10 - 0.4 - 0 - 0.6"],
+    "12.2": ["def deal(n, size, rng): return np.split(rng.permutation(n), range(size, n, size))"],
+    "12.3": ["def standardise(x): return (x - x.mean()) / x.std(ddof=1)"],
+    "12.4": edits("12.4", ("p = p - lr", "p -= lr")),
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 @pytest.fixture
@@ -32,7 +51,7 @@ def directions(lesson):
 
 
 def test_predictions(lesson):
-    assert lesson.answers == ["further away", 2.5, 2]
+    assert lesson.answers == ["further away", 0.2, 2.5, 0.5, 2]
     lesson.says("the velocity goes 1, 1.6, 1.96")
     assert np.allclose(np.diff([0, *lesson.places[:3]]), [1, 1.6, 1.96])
 
@@ -115,3 +134,10 @@ def test_fit_combines_the_three(lesson):
         for settings in ({}, spelt_out)
     )
     assert by_default.loss == pytest.approx(as_told.loss)
+
+
+def test_the_small_valley_bounces_and_creeps(lesson):
+    lesson.says("Watch `u` change its sign at every step, while `v` only creeps")
+    lesson.small_valley.backward()
+    u, v = (1 - 0.18 * leaf.grad / leaf.data for leaf in (lesson.across_it, lesson.along_it))
+    assert -1 < u < 0 < 0.9 < v < 1  # what a step multiplies each by
