@@ -42,6 +42,10 @@ predict(
     round(bump(Value(3), 1, 2).item()),
     why="At 3 both switches are on, and they cancel. Only between 1 and 2 is the first on without the "
     "second.",
+    mistakes={
+        1: "The first switch is on, but so is the second, and it is subtracted.",
+        2: "Both switches are on, but the second is subtracted from the first.",
+    },
 )
 figure, panels = plt.subplots(1, 3, figsize=(9, 2.5), sharey=True)
 span = np.linspace(0, 3, 600)
@@ -54,6 +58,23 @@ for panel, (title, curve), colour in zip(panels, parts.items(), ["C0", "C0", "C1
     panel.plot(span, curve, color=colour)
     panel.set(title=title, xlabel="x")
 show(figure, "Two hidden neurons, and an output neuron with weights 1 and −1, make one bump.")
+
+# %% [markdown]
+# Here is a bump for you to shape. Its switches are a little softer, with a weight of 10, so that you can see
+# them turn. Open the **Sliders** tab.
+#
+# - Drag `x` from 0 to 3, and watch the output rise and fall again.
+# - Leave `x` at 2.5, where the output is nearly 0. Which one slider widens the bump until it covers `x`?
+# - Press **Reset**, put `x` at 1.5, and make the output $-2$. A bump can be a dip, too.
+
+# %% hidden
+place, begins, ends = Value(0.5, label="x"), Value(1, label="left"), Value(2, label="right")
+tall = Value(1, label="height")
+begins.is_parameter = ends.is_parameter = tall.is_parameter = True
+on, off = (mp.sigmoid(10 * (place - edge)) for edge in (begins, ends))
+shaped = tall * (on - off)
+on.label, off.label, shaped.label = "on", "off", "output"
+show(mp.explain(shaped), "One bump, with a slider for each edge and one for its height.", tab="sliders")
 
 # %% [markdown]
 # ## Bumps make anything
@@ -94,11 +115,13 @@ show(
 table(["bumps", "hidden neurons", "largest gap"], [(n, 2 * n, f"{gap:.2f}") for n, gap in gaps.items()])
 
 # %% [markdown]
-# The gap is the distance between the copy and the curve, measured from just above 0 to just below 6. Twice
-# the bumps, about half the gap. With enough bumps, and switches steep enough to match, the gap is as small as
-# you like. This is **universal approximation**: one hidden layer can copy any *continuous* function, meaning
-# one with no jumps, on a *bounded* range, meaning one with ends. It holds for many inputs too, and for ReLU
-# as well as sigmoid.
+# The gap is the distance between the copy and the curve, measured from just above 0 to just below 6. Each
+# time we double the bumps, the gap is roughly halved. With enough bumps, and switches steep enough to match,
+# the gap is as small as you like.
+#
+# This is called **universal approximation**: one hidden layer can copy any
+# *continuous* function, meaning one with no jumps, on a *bounded* range, meaning one with ends. It holds for
+# many inputs too, and for ReLU as well as sigmoid.
 #
 # Notice what it does not promise. It says nothing about inputs outside the range. It does not say that
 # training will find the weights. And it does not say how many neurons "enough" is. Our copy is a table of
@@ -129,6 +152,7 @@ predict(
     round(deep([Value(1), Value(1), Value(1)]).item()),
     why="The first two make 0, and the XOR of 0 and 1 is 1. So XOR does not mean that exactly one input "
     "is on.",
+    mistakes={0: "That is the XOR of the first two. The third input has still to be taken in."},
 )
 triples = datasets.parity(3)[0]
 table(
@@ -143,7 +167,8 @@ table(
 #
 # ## A neuron for every case
 #
-# The table-of-answers way is to give each odd pattern a hidden neuron of its own. Its weights are $+1$ where
+# How could one hidden layer compute parity? The plainest way is another table of answers: give each odd
+# pattern a hidden neuron of its own, which fires for that pattern alone. The neuron's weights are $+1$ where
 # the pattern has a 1, and $-1$ where it has a 0. Its bias lets only a perfect match get above zero. For the
 # pattern 1, 1, 1 the bias is $-2$, so a match gives 1, and anything else gives 0 after the ReLU. The output
 # adds up all these neurons.
@@ -164,9 +189,12 @@ print(wide([1, 1, 0]), wide([1, 1, 1]))
 # patterns, and adds only one XOR to the chain. The chain reuses its work: one number sums up all the inputs
 # so far, and the next layer reads that and one new input.
 #
-# To be fair to one layer, there is a cleverer way. Parity depends only on the count of ones. So let neuron
-# $k$ be the ReLU of the count minus $k$, and let the output add those up into a zigzag: 0, 1, 0, 1. That
-# takes the output weights 1, $-2$, 2, $-2$ and so on, each turning the line round.
+# To be fair to one layer, there is a cleverer way. Parity depends only on the count of ones. As the count
+# goes 0, 1, 2, 3, the answer goes 0, 1, 0, 1, which is a zigzag. We can build a zigzag from ReLUs.
+#
+# Let neuron $k$ give the ReLU of the count minus $k$, so that it wakes when the count passes $k$. Neuron 0
+# gets an output weight of 1, and the line starts to climb. Neuron 1 gets $-2$, which changes the slope from 1
+# to $-1$. Neuron 2 gets 2, which turns the line upwards again, and so on.
 
 
 # %%
@@ -228,6 +256,10 @@ predict(
     "One fold makes a line of 2 straight pieces. How many pieces do four folds make?",
     straight_pieces(4),
     why="Each piece runs the whole way between 0 and 1, so the next fold bends every one of them in two.",
+    mistakes={
+        8: "That adds two pieces for each fold. But a fold acts on all the pieces that are there already.",
+        5: "That adds one bend for each fold, as one more neuron in the same layer would.",
+    },
 )
 figure, panels = plt.subplots(1, 4, figsize=(10, 2.5), sharey=True)
 unit = np.linspace(0, 1, 129)
@@ -273,9 +305,9 @@ for panel, (width, guesses) in zip(panels, tries.items()):
     panel.set(title=f"three layers of {width}", xlabel="x")
 show(figure, "The zigzag is in grey, and each thin line is one try.")
 say(
-    "Of each five, take the try with the middle cost. With a width of 2 it ends at "
-    f"{np.median(errors[2]):.4f}, and with 32 at {np.median(errors[32]):.4f}. The best flat line has a cost "
-    f"of {zigzag.var():.4f}."
+    "To compare the two, take the middle one of each network's five costs. With a width of 2 it is "
+    f"{np.median(errors[2]):.4f}, and with 32 it is {np.median(errors[32]):.4f}. A flat line, which has "
+    f"learned nothing of the zigzag, would cost {zigzag.var():.4f}."
 )
 
 # %% [markdown]

@@ -34,10 +34,15 @@ def tent(x, centre):
 # hidden layer of ReLUs can copy a curve too.
 
 # %% check 14.2
+from micrograd_plus.engine import ordered
+
 for peak in 0, 2.5:
-    for place in peak + np.arange(-3, 3.5, 0.5):
+    for place in peak + np.arange(-3, 3.25, 0.25):
         height, needed = tent(place, peak), max(0, 1 - abs(place - peak))
         assert np.isclose(height, needed), f"tent({place}, {peak}) should be {needed:g}, and is {height:g}."
+made = tent(Value(0.5), 0)
+steps = [node.operation.name for node in ordered(made) if node.operation] if isinstance(made, Value) else []
+assert steps.count("relu") == 3, "The shape is right. Now make it from three ReLUs, as three neurons would."
 
 # %% hint 14.3 [markdown]
 # The first round turns 16 numbers into 8. Go on until one is left, and count the XORs of each round.
@@ -54,5 +59,6 @@ players, matches = [1] * 16, []
 while len(players) > 1:
     players = [xor(*pair) for pair in zip(players[::2], players[1::2])]
     matches.append(len(players))
+assert (xors, rounds) != (len(matches), sum(matches)), "Those are the wrong way round."
 assert rounds == len(matches), "Each round halves the numbers that are left. Count the rounds until one is."
 assert xors == sum(matches), "The depth is right. Each XOR turns two numbers into one: add up all the rounds."

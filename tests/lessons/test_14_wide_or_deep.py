@@ -9,13 +9,19 @@ WRONG = {
     "14.2": [
         "def tent(x, c): return mp.relu(x - c + 1) - 2 * mp.relu(x - c)",
         "def tent(x, c): return mp.relu(x + 1) - 2 * mp.relu(x) + mp.relu(x - 1)",
+        "def tent(x, c): return max(0, 1 - abs(x - c))",
+        "def tent(x, c): return mp.relu(1 - abs(x - c))",
     ],
-    "14.3": ["rounds = 8\nxors = 15", "rounds = 4\nxors = 16"],
+    "14.3": ["rounds = 8\nxors = 15", "rounds = 4\nxors = 16", "rounds = 15\nxors = 4"],
+}
+RIGHT = {
+    "14.1": ["output_weights = np.array([1, -2, 1])", "output_weights = 1, -2, 1"],
+    "14.2": ["def tent(x, c): return mp.relu(c + 1 - x) - 2 * mp.relu(c - x) + mp.relu(c - 1 - x)"],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
@@ -39,7 +45,7 @@ def test_the_copy_is_a_network_with_one_hidden_layer(lesson):
 
 
 def test_more_bumps_close_the_gap_but_only_in_range(lesson):
-    lesson.says("Twice the bumps, about half the gap")
+    lesson.says("Each time we double the bumps, the gap is roughly halved")
     gaps = np.array(list(lesson.gaps.values()))
     assert np.allclose(gaps[1:] / gaps[:-1], 0.5, atol=0.1)
     lesson.says("there are no bumps, and the copy fails")
