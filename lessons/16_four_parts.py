@@ -27,8 +27,8 @@ begin()
 # | loss | scores the answers with one number | how they were made |
 # | optimiser | moves each parameter, given its gradient | what the parameter is for |
 #
-# They meet in the loop of lesson 7, which is also the heart of `fit`. (Given no function, an optimiser's
-# `step` only moves the parameters.)
+# They meet in the loop of lesson 7, which is also the heart of `fit`. Here each line of it calls on one part.
+# (When an optimiser's `step` is given no function, as here, it only moves the parameters.)
 
 
 # %%
@@ -82,8 +82,8 @@ panel.set_ylabel("y: where the cyclist passes (m)")
 show(figure, "Each dot is a cyclist. The upper ones went right and the lower ones left. None hit the tree.")
 
 # %% [markdown]
-# We want a network that is told where the tree is, and says where to ride. The answer is a number, so we
-# reach for the usual parts: a linear output, and the mean squared error.
+# We want a network that is told where the tree is, and says where to ride. The answer is a number, so this is
+# a regression, and we reach for the usual parts: a linear output, and the mean squared error.
 
 # %%
 import micrograd_plus as mp
@@ -107,6 +107,7 @@ predict(
     ways[2 if abs(at_middle) < CRASH else int(at_middle > 0)],
     choices=ways,
     why=f"It rides {abs(at_middle):.2f} m from the centre of the trunk, which no cyclist ever did.",
+    mistakes=dict.fromkeys(ways[:2], "Half of the cyclists went the other way, and they pull just as hard."),
 )
 
 # %% [markdown]
@@ -127,14 +128,21 @@ left, right = (a + 1) ** 2, (a - 1) ** 2
 C = (left + right) / 2
 
 # %% hidden
-show(mp.draw(C), "The two contributions are 1 and −1. The gradient is 0, so descent stays in the tree.")
+a.is_parameter = True
+show(
+    mp.explain(C),
+    "The two contributions are 1 and −1. The gradient is 0, so descent stays in the tree. In the **Sliders** "
+    "tab, drag `a` to 1, to follow one cyclist. Then press **Descent step** a few times. Where does it go?",
+    tab="sliders",
+)
 
 # %% [markdown]
 # ## A better kind of answer
 #
 # The true answer is not one number. It is "about here, or else about there". We can say "about here" with a
 # **bell curve**, which is high at its *centre* $m$, and falls away on both sides. Its *spread* $s$ says how
-# far it reaches:
+# far it reaches. (In statistics, these two are called the *mean* and the *standard deviation*.) The formula
+# is
 #
 # $$\text{bell}(y) = \frac{e^{-d^2 / 2}}{s \sqrt{2 \pi}} \quad \text{where} \quad d = \frac{y - m}{s}$$
 #
@@ -173,8 +181,12 @@ show(figure, "The mixture says: probably near −1, perhaps near 1, and almost n
 # To write a layer, subclass `nn.Module`, keep its parts in attributes, and write `forward`. The module finds
 # the parameters in those attributes by itself.
 #
-# Ours stacks its three results into one Tensor, of shape (examples, 3, bells). Each direction of an array is
-# called an *axis*, and they are numbered from 0. Along axis 1 come the shares, the centres and the spreads.
+# Ours has three small dense layers, which all read the same input. Each gives a row for every example, with
+# one number for each bell. A layer returns one Tensor, so `mp.stack` piles the three results up into a block
+# of shape (examples, 3, bells).
+#
+# Each direction of an array is called an *axis*, and the axes are numbered from 0. We stack along axis 1. So
+# `answers[:, 0]` will be all the shares, `answers[:, 1]` the centres, and `answers[:, 2]` the spreads.
 
 
 # %%
@@ -185,8 +197,10 @@ class Mixture(nn.Module):
         self.spread = nn.Dense(bells, mp.exp, input_dim=inputs)
 
     def forward(self, a):
-        parts = [self.share(a), self.centre(a), self.spread(a)]
-        return mp.stack(parts, axis=1)
+        shares = self.share(a)
+        centres = self.centre(a)
+        spreads = self.spread(a)
+        return mp.stack([shares, centres, spreads], axis=1)
 
 
 # %% [markdown]
@@ -208,13 +222,17 @@ def mixture_loss(answers, y):
 
 
 # %% [markdown]
-# Will this end the tug of war? Try it on one answer that we make up: equal shares, centres at $-0.5$ and 0.5,
-# and spreads of 0.5. One cyclist passes at $y = 1$.
+# Will this end the tug of war between the two groups? Try it on one answer that we make up: equal shares,
+# centres at $-0.5$ and 0.5, and spreads of 0.5. One cyclist passes at $y = 1$. We run the loss inside
+# `mp.watch()`, which notes the line of our code that made each node.
 
 # %%
 guess = mp.Tensor([[[0.5, 0.5], [-0.5, 0.5], [0.5, 0.5]]])
-mixture_loss(guess, y=1).backward()
-pull_on_far, pull_on_near = -guess.grad[0, 1]  # wishes for the centres
+with mp.watch():
+    surprise = mixture_loss(guess, y=1)
+surprise.backward()
+centre_gradients = guess.grad[0, 1]  # example 0, and its row of centres
+pull_on_far, pull_on_near = -centre_gradients
 
 # %% hidden
 predict(
@@ -224,6 +242,12 @@ predict(
     why=f"The pull on the nearer is {pull_on_near:.2f}, and on the farther only {pull_on_far:.2f}. "
     "The far bell adds next to nothing to the density at 1, so moving it a little hardly matters. Each bell "
     "is free to follow its own cyclists.",
+    mistakes={"the farther one": "With squared error it would be. That is just what we set out to change."},
+)
+show(
+    mp.explain(surprise),
+    "The new loss, beside its own source. Click a line to find its box, and open the boxes until you reach "
+    "`bell`. You wrote only the forward pass, and yet every line has a gradient.",
 )
 
 # %% [markdown]
@@ -289,8 +313,17 @@ table(
 
 # %%
 again = network_ending_in(Mixture(inputs=8, bells=2))
-settings = {"epochs": 600, "batch_size": 500, "seed": 0, "progress": False}
-again.fit(X, y, mixture_loss, optimizer="momentum", lr=0.005, **settings)
+again.fit(
+    X,
+    y,
+    loss=mixture_loss,
+    optimizer="momentum",
+    lr=0.005,
+    epochs=600,
+    batch_size=500,  # all the cyclists in every step, as before
+    seed=0,
+    progress=False,
+)
 
 # %% hidden
 again_crashes = crashes(np.vstack(steer(again, trees)), trees)

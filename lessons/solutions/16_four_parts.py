@@ -35,10 +35,15 @@ def absolute_error(answers, y):
 for given, targets in ([[0.0], [3.0]], [[1.0], [1.0]]), ([[2.0], [-1.0], [0.5]], [[-1.0], [1.0], [0.0]]):
     outputs, gaps = mp.Tensor(given), np.subtract(given, targets)
     got = absolute_error(outputs, np.array(targets))
-    assert isinstance(got, mp.Tensor), "Return a Tensor, or no gradient can flow back through your loss."
-    assert got.size == 1, "A loss is one number. Average over the examples."
+    assert isinstance(got, (mp.Tensor, mp.Value)), "Return a Tensor, or no gradient can flow back."
+    assert np.size(got.data) == 1, "A loss is one number. Average over the examples."
     wanted = np.abs(gaps).mean()
     assert np.isclose(got.item(), wanted), f"Errors of {gaps.ravel()} should give {wanted:g}, not {got:g}."
+    slopes = mp.grad(absolute_error)(np.array(given), np.array(targets))
+    assert np.allclose(slopes, np.sign(gaps) / len(gaps)), (
+        "The loss is right, but its gradient is not. A number that you take from `.data` is cut off from "
+        "the graph."
+    )
 
 # %% hint 16.3 [markdown]
 # Make `nn.Dense(width, "tanh", input_dim=width)` once, in `__init__`. In `forward`, call it on `a`.
@@ -56,15 +61,25 @@ class Shortcut(nn.Module):
 # %% solution 16.3 [markdown]
 # The input is a fork, and one of its two paths has a slope of exactly 1. So the gradient gets through even
 # where the tanh is flat. This is known as a residual connection, and it is what lets networks with a hundred
-# layers train.
+# layers train. You will meet it again in lesson 20.
 
 # %% check 16.3
 for size in 2, 3:
     layer, rows = Shortcut(size), mp.Tensor(np.linspace(-2, 2, 4 * size).reshape(4, size))
     got = layer(rows)
+    assert isinstance(got, mp.Tensor), "Return a Tensor, or no gradient can flow back."
     shapes = [parameter.shape for parameter in layer.parameters()]
     assert shapes == [(size, size), (size,)], "Keep one dense layer, with `width` units, in an attribute."
     weight, bias = layer.parameters()
     inner = mp.tanh(rows @ weight.T + bias)
+    layer(rows)
+    assert layer.parameters()[0] is weight, "Each call makes new weights. Make the layer once, in `__init__`."
     assert not np.allclose(got.data, inner.data, atol=1e-5), "That is the dense layer alone. Add the input."
     assert np.allclose(got.data, (rows + inner).data, atol=1e-5), "Add the input to the tanh layer's output."
+    leaves, slopes = (rows, weight, bias), []
+    for result in rows + inner, got + 0 * rows:
+        for leaf in leaves:
+            leaf.grad = 0
+        result.sum().backward()
+        slopes.append(np.concatenate([leaf.grad.ravel() for leaf in leaves]))
+    assert np.allclose(*slopes, atol=1e-4), "The output is right, but a path is cut. Stay away from `.data`."

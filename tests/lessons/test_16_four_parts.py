@@ -21,14 +21,34 @@ WRONG = {
             "abs(answers - y).sum()",
             "abs((answers - y).mean())",
             "abs(answers.data - y).mean()",
+            "mp.Tensor(abs(answers.data - y).mean())",
+            "abs(answers.detach() - y).mean()",
         )
     ],
-    "16.3": [LAYER.format("tanh", "self.dense(a)"), LAYER.format("relu", "a + self.dense(a)")],
+    "16.3": [
+        LAYER.format("tanh", "self.dense(a)"),
+        LAYER.format("relu", "a + self.dense(a)"),
+        LAYER.format("tanh", "a.data + self.dense(a)"),
+        LAYER.format("tanh", "a + self.dense(a).data"),
+        LAYER.format("tanh", "a + self.dense(a.data)"),
+        LAYER.format("tanh", "a.data + self.dense(a).data"),
+    ],
+}
+RIGHT = {
+    "16.1": ["best = np.mean([-1, -1, -1, 1])"],
+    "16.2": [
+        "def absolute_error(answers, y): return np.mean(np.abs(y - answers))",
+        "def absolute_error(answers, y): return sum(abs(a - b) for a, b in zip(answers, y)) / len(y)",
+    ],
+    "16.3": [
+        LAYER.format("linear", "self.dense(a).tanh() + a"),
+        LAYER.format("tanh", "a + self.dense(a)").replace(", input_dim=width", ""),
+    ],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
