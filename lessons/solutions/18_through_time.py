@@ -16,22 +16,24 @@ slope = 9
 assert slope != s3.data, "That is the last step's contribution alone. The earlier steps used w too."
 assert slope != s3.data + s2.data + x1.data, "An early contribution is halved by each step that follows it."
 wanted = mp.grad(lambda w: w * (w * (w * 8 + 2) + 1) + 3)(0.5)
-assert slope == wanted, "Add up three contributions, one for each use of w."
+assert slope != w.grad, "That is the answer for three claps. The fourth step uses w once more."
+assert np.isclose(slope, wanted), "Add up three contributions, one for each use of w."
 
 # %% hint 18.2 [markdown]
-# The gradient is multiplied by the gate 100 times. Print `mp.sigmoid(n) ** 100` for a few whole numbers `n`.
+# The gradient is multiplied by the gate 1,000 times. Try `mp.sigmoid(n) ** 1000` for a few whole numbers `n`.
+# In a terminal, type `python` to get a prompt for that.
 
 # %% solution 18.2
-head_start = 5
+head_start = 8
 
 # %% solution 18.2 [markdown]
-# A head start of 4 leaves 16% of the gradient, and 5 leaves 51%. Each 1 that you add makes the memory last
+# A head start of 7 leaves 40% of the gradient, and 8 leaves 72%. Each 1 that you add makes the memory last
 # nearly three times as long.
 
 # %% check 18.2
 assert head_start % 1 == 0, "Give a whole number."
-assert first_clap_counts(mp.sigmoid(head_start), 101) >= 0.5, "Less than half is left after 100 steps."
-assert first_clap_counts(mp.sigmoid(head_start - 1), 101) < 0.5, "That is enough, but so is a smaller one."
+assert first_clap_counts(mp.sigmoid(head_start), 1001) >= 0.5, "Less than half is left after 1,000 steps."
+assert first_clap_counts(mp.sigmoid(head_start - 1), 1001) < 0.5, "That is enough, but so is a smaller one."
 
 # %% hint 18.3 [markdown]
 # Each step computed `w * earlier_state + clap`. The product has two inputs, so the upstream gradient goes two
@@ -62,6 +64,6 @@ for number, claps in (0.5, [8, 2]), (0.5, [8, 2, 1]), (-2, [1, 3, 0, 2, 5]):
         state = weight * state + clap
     state.backward()
     got = echo_slope(number, claps)
-    assert abs(got - weight.grad) < 1e-9, (
+    assert np.size(got) == 1 and np.isclose(got, weight.grad), (
         f"For w = {number} and the claps {claps}, the engine finds {weight.grad:g}, and you give {got}."
     )
