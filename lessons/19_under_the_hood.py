@@ -3,9 +3,10 @@
 #
 # *Why backwards, and how fast can it go?*
 #
-# Ever since lesson 3 we have recorded a graph and walked it backwards. In this last lesson we try walking it
-# the other way, walking it twice, and not walking it at all. Then we pack up a trained network and take it to
-# PyTorch, to see how much of what you know comes with it.
+# Ever since lesson 3 we have recorded a graph and walked it backwards. In this lesson we first look at what
+# the library records. Then we try walking the graph the other way, walking it twice, and not walking it at
+# all. Last, we pack up a trained network and take it to PyTorch, to see how much of what you know comes with
+# it.
 
 # %% hidden
 import timeit
@@ -19,6 +20,36 @@ from micrograd_plus.engine import ordered
 begin()
 
 # %% [markdown]
+# ## What the library records
+#
+# You have written an engine of your own, and the library's is built on the same plan. Each node remembers its
+# operation, the nodes that went in, and the numbers that they held at the time. Let us open one up.
+
+# %%
+import micrograd_plus as mp
+
+three, four = mp.Value(3), mp.Value(4)
+product = three * four
+print(product.operation.name, product.operands, product.result)
+
+# %% [markdown]
+# The calculus is kept in the operation, which has one rule for each input. A rule is given the upstream
+# gradient, the result and the inputs' numbers, and it returns that input's contribution. We can call the two
+# rules ourselves, with an upstream gradient of 10.
+
+# %%
+for rule in product.operation.rules:
+    print(rule(10, product.result, *product.operands))
+
+# %% [markdown]
+# The backward pass does only this, for one node after another, and adds each contribution to a gradient. To
+# get the order right, it sorts the nodes by when they were made, and starts with the newest. That works
+# because a node is always made after its inputs.
+#
+# Notice that a rule is plain arithmetic, which does not care what kind of thing it multiplies. Give it
+# numbers or arrays, and you get the backward pass. The rest of this lesson comes from handing those same
+# rules something else.
+#
 # ## Slopes can travel forwards
 #
 # The chain rule multiplies local derivatives along a path, and a product can be worked out from either end.
@@ -50,8 +81,6 @@ class Moving:
 
 # %%
 import numpy as np
-
-import micrograd_plus as mp
 
 
 def f(inputs):
@@ -124,6 +153,7 @@ predict(
     len(mp.grad(lambda parameters: (parameters**2).sum())(np.ones(13_002))),
     why="One for each parameter, as our three inputs took three. Reverse mode needs one pass for each "
     "*output*.",
+    mistakes={1: "That is reverse mode. One forward pass follows the nudge of only one input."},
 )
 
 # %% [markdown]
@@ -133,9 +163,10 @@ predict(
 #
 # ## The slope of the slope
 #
-# A backward pass is only more arithmetic. So the engine can record *it* as a graph, and go backwards
-# through that. The result is the slope of the slope, called the **second derivative**. It measures how
-# sharply a curve bends.
+# A backward pass is only more arithmetic. So if the rules are handed nodes in place of numbers, the backward
+# pass is itself recorded as a graph, and we can go backwards through *that*. The result is the slope of the
+# slope, called the **second derivative**. It measures how sharply a curve bends, so it is also known as the
+# *curvature*.
 
 
 # %%
@@ -144,25 +175,39 @@ def cube(x):
 
 
 slope = mp.grad(cube)
-bend = mp.grad(slope)
+curvature = mp.grad(slope)
 
 # %% hidden
 predict(
-    "The slope of $x^3$ is $3x^2$. What is `bend(2)`?",
-    round(bend(2)),
+    "The slope of $x^3$ is $3x^2$. What is `curvature(3)`?",
+    round(curvature(3)),
     why=r"The slope of $x^2$ is $2x$, so the slope of $3x^2$ is $6x$. Nobody wrote a rule for that.",
+    mistakes={
+        round(slope(3)): "That is the slope at 3. We want to know how fast the slope is changing there.",
+        9: "The 3 in front stays, and the square brings a 2 down to join it.",
+    },
 )
 
 # %% [markdown]
-# The bend tells you how far to step. A parabola bends equally everywhere. Its slope is 0 at the bottom, and
-# grows by the bend for each unit that you move away:
+# The curvature tells you how far to step. Take the parabola $5(x - 3)^2$, whose bottom is at 3. Its slope is
+# $10(x - 3)$, and its curvature is 10 everywhere. So the slope is 10 at a distance of 1 from the bottom, and
+# 20 at a distance of 2. For any parabola,
 #
-# $$\text{slope} = \text{bend} \cdot \text{distance}$$
+# $$\text{slope} = \text{curvature} \cdot \text{distance}$$
 #
-# So divide the slope by the bend, and you know the distance to the bottom. To step by just that much is
-# **Newton's method**. It is descent with a learning rate of 1 over the bend. At twice that rate you would
-# land just as high on the far side, and at any more you would diverge.
-#
+# Divide the slope by the curvature, and you know the distance to the bottom. To step by just that much is
+# **Newton's method**. It is descent with a learning rate of 1 over the curvature. At twice that rate you
+# would land just as high on the far side, and at any more you would diverge. Try it in the **Sliders** tab:
+# take one **Descent step** with a rate of 0.1, then reset, and try 0.2.
+
+# %% hidden
+position = mp.Value(5, label="x")
+position.is_parameter = True
+parabola = 5 * (position - 3) ** 2
+parabola.label = "cost"
+show(mp.explain(parabola), "A parabola with a curvature of 10, and its bottom at 3.", tab="sliders")
+
+# %% [markdown]
 # With several parameters, you can ask how each one's slope changes as each one moves. The answers make a
 # matrix, the **Hessian**. Here it is for the narrow valley of lesson 12.
 
@@ -183,8 +228,8 @@ print(hessian.round(2))
 # %% hidden
 gentlest, sharpest = np.linalg.eigvalsh(hessian)
 say(
-    "Those four numbers hold the valley's whole shape. From them one can work out that it bends by "
-    f"{sharpest:.1f} from wall to wall, and by only {gentlest:.2f} along the floor. One learning rate must "
+    "Those four numbers hold the valley's whole shape. From them one can work out that its curvature is "
+    f"{sharpest:.1f} from wall to wall, and only {gentlest:.2f} along the floor. One learning rate must "
     f"serve both, so it must stay below 2 / {sharpest:.1f}, which is {2 / sharpest:.3f}. That is why 0.14 "
     "worked and 0.18 did not."
 )
@@ -247,8 +292,10 @@ say(
 
 # %% [markdown]
 # A **compiler** turns one program into another that does the same job faster. `mp.compile` takes a function
-# and its parameters. It records the forward and backward pass once, and writes them out as plain Python, with
-# no graph in it. Try it first on something small enough to read: our neuron's sum, squared.
+# and its parameters. It runs the function once and notes each operation, which is called *tracing*. It hands
+# the rules the names of variables in place of numbers, and so gets the backward pass as lines of code. Then
+# it tidies those lines, and writes out a program with no graph in it. Try it first on something small enough
+# to read: our neuron's sum, squared.
 
 # %%
 w, b = mp.Value(2, label="w"), mp.Value(-4, label="b")
@@ -257,9 +304,15 @@ small_step(3.0)  # the first call makes the recording
 print(small_step.source)
 
 # %% [markdown]
-# Skip the checks at the top and the bottom, and it is what you would write by hand. The names that start with
-# `v` are values, and those with `g` are gradients. The sum's $\delta$ is twice the sum. That is the gradient
-# of $b$, and $\delta$ times $x$ is the gradient of $w$.
+# It is much what you would write by hand. The names that start with `v` are values, and those with `g` are
+# gradients. The forward part works out the weighted sum, `v1`. The loss is its square, so the derivative of
+# the loss with respect to it is `2 * v1`. That is this neuron's $\delta$, here called `g1`. The last line
+# returns the loss and the two gradients: $\delta$ times $x$ for $w$, and $\delta$ itself for $b$.
+#
+# A recording shows only what happened in one call. So before each replay, the step checks that the recording
+# still applies, and it makes a new one if a shape has changed or an `if` goes the other way. Some things
+# cannot safely be replayed at all, such as a `print` or a random number. Then it runs your function in the
+# ordinary way, and warns you which line was the cause.
 #
 # For a network, the compiler does one thing more. It finds the nodes that do the same thing side by side, and
 # gathers them into arrays, as you did by hand in lesson 10.
@@ -308,6 +361,7 @@ predict(
     choices=lengths,
     why="Each layer has become a matrix product, and its backward pass one or two more. More points make the "
     "matrices larger, but a product is still one line. Print `step.source` to find them.",
+    mistakes={lengths[2]: "That would be so if it wrote a line for each node. But it gathers them first."},
 )
 table(
     ["points", "ordinary: nodes", "milliseconds", "compiled: lines", "milliseconds"],
@@ -416,10 +470,12 @@ say(compare_with_pytorch())
 # > **The idea.** Finding slopes is a calculation like any other. So it can run in either direction, it has
 # > slopes of its own, and it can be compiled.
 #
-# The course ends here. Two good next steps are to train a network on data that you care about, and to read
-# the engine's source, starting from the folder `micrograd_plus/rules`. You wrote an engine yourself in lesson
-# 5, so you will know your way around. And when a gradient surprises you, shrink the case until it fits on a
-# page, and draw it.
+# To read the engine for yourself, open the folder `micrograd_plus/engine`, and follow a product through
+# `node.py`, `value.py` and `backward.py`. Its two rules are in `micrograd_plus/rules/pointwise.py`. You wrote
+# an engine yourself, so you will know your way around.
+#
+# The next four lessons use all this to build a network that writes text. It will be deeper than any that we
+# have trained, so we must first ask how a deep network should start.
 
 # %% [markdown]
 # ## Exercises
@@ -469,7 +525,8 @@ check("19.3", newton_step=newton_step)
 # - **forward mode**: Finding slopes by carrying tangents from the inputs to the outputs. It takes one pass
 #   for each input.
 # - **reverse mode**: Another name for backpropagation. It takes one pass for each output.
-# - **second derivative**: The slope of the slope. It says how sharply a curve bends.
+# - **second derivative**: The slope of the slope. It says how sharply a curve bends, and is also called the
+#   curvature.
 # - **Hessian**: The matrix of second derivatives, with a row and a column for each parameter.
 # - **Newton's method**: Stepping by the slope divided by the second derivative.
 # - **compiler**: A program that turns one program into another that does the same job, usually faster.

@@ -35,16 +35,18 @@ def moving_tanh(x):
 # is how the library gets both modes from one table of rules.
 
 # %% check 19.2
-for place, rate in (0.5, 1), (-1.2, 1), (0.5, 3), (2, 0):
+for place, rate in (0.5, 1), (-1.2, 1), (0.5, -3), (2, 0):
     moved = moving_tanh(Moving(place, rate))
     expected = mp.jvp(mp.tanh, place, rate)
-    assert np.allclose([moved.data, moved.tangent], expected), (
+    assert isinstance(moved, Moving), "Return a Moving, which holds the result and its tangent."
+    assert np.isclose(moved.data, expected[0]), f"The tanh of {place} should be {expected[0]:.3f}."
+    assert np.isclose(moved.tangent, expected[1]), (
         f"At {place}, with a tangent of {rate} coming in, the tangent going out should be {expected[1]:.3f}."
     )
 
 # %% hint 19.3 [markdown]
-# `mp.grad(function)` is the function that gives the slope. Hand that to `mp.grad` again for the bend. Call
-# both at `x`, and divide.
+# `mp.grad(function)` is the function that gives the slope. Hand that to `mp.grad` again for the curvature.
+# Call both at `x`, and divide.
 
 
 # %% solution 19.3
@@ -54,13 +56,14 @@ def newton_step(function, x):
 
 
 # %% solution 19.3 [markdown]
-# There is no learning rate, because the bend supplies it. But the method seeks any place where the slope is
-# zero. Where the curve bends downwards, it will climb to the top of a hill.
+# There is no learning rate, because the curvature supplies it. But the method seeks any place where the slope
+# is zero. Where the curve bends downwards, it will climb to the top of a hill.
 
 # %% check 19.3
 reached = newton_step(lambda x: 5 * (x - 3) ** 2 + 1, 10.0)
 assert np.isclose(reached, 3), f"On a parabola whose bottom is at 3, one step from 10 reached {reached:.3g}."
-reached = 2.0
-for _ in range(6):
-    reached = newton_step(lambda x: mp.exp(x) - 2 * x, reached)
-assert np.isclose(reached, np.log(2)), "It works on a parabola, but not on a curve whose bend changes."
+for place in 2.0, -1.0:
+    reached = newton_step(lambda x: mp.exp(x) - 2 * x, place)
+    assert np.isclose(reached, place - (np.exp(place) - 2) / np.exp(place)), (
+        "It works on that parabola, but not on another curve. Take one step, with the curvature at `x`."
+    )

@@ -1,10 +1,12 @@
 import ast
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import micrograd_plus as mp
+from micrograd_plus.compiler import EagerWarning
 from tests.lessons.harness import LessonChecks, Run
 
 WRONG = {
@@ -16,11 +18,18 @@ WRONG = {
     "19.2": [
         "def moving_tanh(x): return Moving(np.tanh(x.data), 1 - np.tanh(x.data) ** 2)",
         "def moving_tanh(x): return Moving(np.tanh(x.data), x.tangent * (1 - x.data**2))",
+        "def moving_tanh(x): return Moving(x.data, x.tangent * (1 - np.tanh(x.data) ** 2))",
+        "def moving_tanh(x): return x.tangent * (1 - np.tanh(x.data) ** 2)",
     ],
     "19.3": [
         "def newton_step(f, x): return x - f(x) / mp.grad(f)(x)",
         "def newton_step(f, x): return x - 0.1 * mp.grad(f)(x)",
+        "def newton_step(f, x): return x - mp.grad(f)(x) / mp.grad(mp.grad(f))(1.0)",
     ],
+}
+RIGHT = {
+    "19.2": ["def moving_tanh(x): return Moving(mp.tanh(x.data), x.tangent / np.cosh(x.data) ** 2)"],
+    "19.3": ["def newton_step(f, x): return x - mp.grad(f)(x) / mp.hessian(f)(x)"],
 }
 
 
@@ -33,11 +42,11 @@ def lesson():
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
-    assert lesson.answers == [13_002, 12, "about the same"]
+    assert lesson.answers == [13_002, 18, "about the same"]
 
 
 def test_the_two_modes_agree(lesson):
@@ -67,7 +76,7 @@ def test_newton_lands_in_one_step(lesson):
 
 
 def test_newton_is_descent_at_one_over_the_bend(lesson):
-    lesson.says("a learning rate of 1 over the bend. At twice that rate you would land just as high")
+    lesson.says("a learning rate of 1 over the curvature. At twice that rate you would land just as high")
     slope = mp.grad(lambda w: 5 * (w - 3) ** 2)
     assert [10 - times / mp.grad(slope)(10) * slope(10) for times in (1, 2)] == pytest.approx([3, 3 - 7])
     lesson.says("it will climb to the top of a hill")
@@ -81,7 +90,8 @@ def test_the_small_step_is_what_you_would_write_by_hand(lesson):
     names = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
     assert {"v1", "g1", "w", "x", "b"} <= names
     assert len(source.splitlines()) < 24
-    lesson.says("is twice the sum. That is the gradient of $b$")
+    lesson.says("the derivative of the loss with respect to it is `2 * v1`")
+    assert "g1 = 2.0 * v1" in source
     assert (lesson.w.grad, lesson.b.grad) == (12, 4)
 
 
@@ -126,3 +136,23 @@ def test_pytorch_agrees(lesson):
     assert np.allclose(logits, lesson.our_logits, rtol=0, atol=1e-10)
     assert np.allclose(gradient, lesson.our_gradient, rtol=1e-6, atol=1e-14)
     assert "that function has now run" in lesson.compare_with_pytorch()
+
+
+def test_what_a_node_records(lesson):
+    assert "(3.0, 4.0) 12.0\n40.0\n30.0" in lesson.printed
+    lesson.says("it sorts the nodes by when they were made")
+    assert lesson.ordered(lesson.nodes[-1]) == lesson.nodes
+    package = Path(mp.__file__).parent
+    for name in "engine/node.py", "engine/value.py", "engine/backward.py", "rules/pointwise.py":
+        lesson.says(f"{Path(name).name}`")
+        assert (package / name).is_file()
+
+
+def test_a_recording_is_replayed_only_where_it_applies(lesson):
+    lesson.says("makes a new one if a shape has changed or an `if` goes the other way")
+    w = mp.Value(2)
+    step = mp.compile(lambda x: w * x if x > 0 else w * w, [w])
+    assert [step(3.0), step(-3.0)] == [6, 4]
+    lesson.says("such as a `print` or a random number")
+    with pytest.warns(EagerWarning):
+        mp.compile(lambda x: print(x) or w * x, [w])(3.0)
