@@ -8,8 +8,11 @@
 # some thousands of examples, let the gradient do the rest, and then look hard at what it has learned.
 
 # %% hidden
+import copy
+
 import matplotlib.pyplot as plt
 
+from micrograd_plus import plots
 from micrograd_plus.course import begin, check, predict, say, show, table
 
 begin()
@@ -19,7 +22,8 @@ begin()
 #
 # The classic examples are **MNIST**, a collection of 70,000 handwritten digits. Each is a square of 28 × 28
 # **pixels**, and each pixel is a number from 0, for paper, to 1, for ink. We lay the rows end to end, so that
-# an image becomes one vector of 784 inputs. Its label is the digit that the writer meant.
+# an image becomes one vector of 784 inputs. Each pixel is one feature. The image's label is the digit that
+# the writer meant.
 #
 # The test set comes ready-made, and we put it away until our networks are finished. As in lesson 13, we hold
 # back some of the rest as a validation set, to compare them along the way.
@@ -65,7 +69,7 @@ show(figure, f"Three examples of each digit ({source}). No two have their ink in
 import numpy as np
 
 import micrograd_plus as mp
-from micrograd_plus import nn, optim, plots
+from micrograd_plus import nn, optim
 
 
 def network(widths, hidden, output):
@@ -77,12 +81,12 @@ def network(widths, hidden, output):
 classic = network([16, 16], hidden="sigmoid", output="sigmoid")
 
 # %% [markdown]
-# We will judge it by its **accuracy**: the share of the images in a pile that it names correctly.
+# We will judge it by its **accuracy**: the share of the images in a set that it names correctly.
 
 
 # %%
-def accuracy(model, pile):
-    images, labels = pile
+def accuracy(model, examples):
+    images, labels = examples
     return np.mean(model.classify(images) == labels)
 
 
@@ -93,6 +97,10 @@ predict(
     tolerance=4,
     unit="%",
     why="There are ten digits, so an answer that ignores the image is right about one time in ten.",
+    mistakes={
+        0: "To get them all wrong, it would have to know the answers and avoid them.",
+        50: "That is what guessing gets when there are two classes. Here there are ten.",
+    },
 )
 
 # %% [markdown]
@@ -126,42 +134,56 @@ show(
 #
 # $$\frac{\partial \, \text{loss}}{\partial w_i} = \delta \cdot x_i$$
 #
-# A step of descent therefore adds a faint copy of the image to the weights of a neuron that should have
-# answered more strongly, and subtracts one from a neuron that should have kept quiet. Training is that, many
-# times over.
+# So a step of plain descent adds a faint copy of the image to the weights of a neuron that should have
+# answered more strongly. From a neuron that should have kept quiet, it subtracts one. Adam, which we are
+# about to use, divides each weight's step by the usual size of its gradient. Its steps are therefore no true
+# copy: a pixel that is seldom inked counts for more. But one thing holds for both. A pixel with no ink gives
+# its weights no gradient.
 #
 # ## Train it
 #
-# We use mini-batches of 100, as in lesson 12. The optimiser is AdamW, which is Adam plus a slight pull of
-# every weight towards zero, much like an L2 penalty. The schedule starts the learning rate low, since a wild
-# first step can leave neurons dead. It raises the rate during the first tenth of training, and then lets it
-# glide down to nothing.
+# We use three tools from the last few lessons.
 #
-# We picked the settings by trying several on MNIST, and comparing their validation accuracy. With that many
+# - Mini-batches of 100 images make each step cheap.
+# - The optimiser is AdamW, which is Adam with **weight decay**. At every step it shrinks each weight a little
+#   towards zero, much as an L2 penalty would.
+# - A schedule sets the learning rate. It starts low, since a wild first step can leave neurons dead. It rises
+#   during the first tenth of training, which is called the *warm-up*, and then glides down to nothing.
+#
+# We picked the numbers by trying several on MNIST, and comparing their validation accuracy. With that many
 # images, expect a short wait for each run.
 
 
 # %%
-def train(model, loss, epochs, lr):
-    adamw = optim.AdamW(model.parameters(), weight_decay=0.1)
-    schedule = optim.cosine_decay(lr, warmup=0.1)
-    settings = {"batch_size": 100, "seed": 0, "progress": False}
-    model.fit(X, y, loss, adamw, schedule, epochs, **settings)
+def train(model, loss, epochs, lr, decay=0.1):
+    model.fit(
+        X,
+        y,
+        loss=loss,
+        optimizer=optim.AdamW(model.parameters(), weight_decay=decay),
+        lr=optim.cosine_decay(lr, warmup=0.1),  # the schedule
+        epochs=epochs,
+        batch_size=100,
+        seed=0,
+        progress=False,
+    )
     print(f"validation accuracy {accuracy(model, validation):.1%}")
 
 
-train(classic, "squared_error", epochs=60, lr=0.02)
+train(classic, loss="squared_error", epochs=60, lr=0.02)
 
 # %% [markdown]
 # ## Two improvements
 #
 # It reads, and nobody told it what a loop or a stroke is. But you know two weak points of the classic recipe.
 # A sigmoid shrinks the gradient at every layer (lesson 8). And with squared error, an output that is
-# confidently wrong learns very slowly (lesson 11). So keep the size, and change to ReLU and cross-entropy.
+# confidently wrong learns very slowly (lesson 11). So keep the size, and change to ReLU and cross-entropy. We
+# also keep a copy of the first layer's random starting weights, to look back at later.
 
 # %%
 modern = network([16, 16], hidden="relu", output="softmax")
-train(modern, "cross_entropy", epochs=60, lr=0.02)
+starting_weights = modern[0].weight.data.copy()
+train(modern, loss="cross_entropy", epochs=60, lr=0.02)
 
 # %% [markdown]
 # A third weak point is the narrow first layer. All that the later layers ever learn about an image must fit
@@ -169,7 +191,7 @@ train(modern, "cross_entropy", epochs=60, lr=0.02)
 
 # %%
 wide = network([256], hidden="relu", output="softmax")
-train(wide, "cross_entropy", epochs=10, lr=0.01)
+train(wide, loss="cross_entropy", epochs=10, lr=0.01)
 
 # %% [markdown]
 # Our choices are made, so now we can open the test set, once, for the final marks.
@@ -185,13 +207,64 @@ table(
     [(name, readers[name].summary().parameters, f"{marks[name]:.1%}", mistakes[name]) for name in readers],
 )
 say(
-    "Close to 100%, mistakes say more than accuracy. The wide network makes "
+    "When every accuracy is close to 100%, it is more telling to count the mistakes. The wide network makes "
     f"{mistakes['wide'] / mistakes['classic']:.0%} as many as the classic one."
 )
 if not is_mnist:
     say("On MNIST, with ten times as many examples, the same three score about 95%, 96.5% and 98%.")
 
 # %% [markdown]
+# ## Watch it read
+#
+# Let us give our 3 to the small ReLU network, one layer at a time, and keep what each layer says. `modern[0]`
+# is its first layer.
+
+# %%
+first = modern[0](image)  # 16 activations
+second = modern[1](first)  # 16 more
+chances = modern[2](second)  # 10 probabilities
+print("it reads a", chances.argmax())
+
+
+# %% hidden
+def draw_reader():
+    figure, (paper, wires) = plt.subplots(1, 2, figsize=(9.5, 5.6), width_ratios=[1, 2.6])
+    paper.imshow(image.reshape(28, 28), cmap="gray_r")
+    paper.set(title="784 inputs", xticks=[], yticks=[])
+    paper.spines[:].set(visible=True, color="0.7")
+    columns = [first.data, second.data, chances.data]
+    heights = [np.linspace(1, 0, len(column)) for column in columns]
+    for height in heights[0]:
+        wires.plot([-0.55, 0], [0.5, height], color="0.85", linewidth=0.8)
+    for at in 1, 2:
+        products = modern[at].weight.data * columns[at - 1]
+        for (to, source), share in np.ndenumerate(products / np.abs(products).max()):
+            ends = [heights[at - 1][source], heights[at][to]]
+            style = {"color": "C0"} if share > 0 else {"color": "C1", "linestyle": "--"}
+            wires.plot([at - 1, at], ends, linewidth=1.6, alpha=float(share**2), **style)
+    for at, title in enumerate(["first", "second", "chances"]):
+        column, circles = columns[at], {"cmap": "gray_r", "vmin": 0, "edgecolors": "0.2", "zorder": 3}
+        wires.scatter([at] * len(column), heights[at], s=230, c=column, **circles)
+        wires.text(at, 1.06, title, ha="center", size=13)
+    for digit, (height, chance) in enumerate(zip(heights[2], chances.data)):
+        weight = "bold" if chance == chances.data.max() else "normal"
+        wires.text(2.1, height, f"{digit}:  {chance:.0%}", va="center", weight=weight)
+    wires.set(xlim=(-0.55, 2.45), ylim=(-0.04, 1.1))
+    wires.set_axis_off()
+    return figure
+
+
+show(
+    draw_reader(),
+    f"One image on its way through the trained network ({source}). The darker a circle, the more active that "
+    "neuron is, and a white one is off. Between the layers, each line is a weight times an activation: solid "
+    "blue if it raises a sum, and dashed orange if it lowers one. Only the strongest are dark enough to see.",
+)
+
+# %% [markdown]
+# No single hidden neuron means "3". The answer is in the *pattern* of which neurons are active, and the next
+# layer's weights have learned to read that pattern.
+#
 # ## What did it learn?
 #
 # A neuron's weights can be folded into a square too. The picture shows what the neuron looks for: ink on a
@@ -208,16 +281,40 @@ show(
 )
 
 # %% [markdown]
-# Mostly they look like blotches, and you saw why: each began as random numbers, and had thousands of faint
-# digits added and taken away. The loss rewards right answers. Nothing in it rewards weights that make sense
-# to us.
+# Mostly they look like blotches. You might suspect that we are still seeing the random numbers from which
+# they began. We kept those numbers, so we can find out. Look at the corners first. Some pixels there have no
+# ink in any training image, so their weights have had a gradient of 0 at every step.
+
+# %% hidden
+final_weights, never_inked = modern[0].weight.data, X.max(axis=0) == 0
+kept_share = np.abs(final_weights[:, never_inked]).sum() / np.abs(starting_weights[:, never_inked]).sum()
+fates = ["they are as they began", "they have shrunk almost to 0"]
+predict(
+    "What has become of the weights on those blank pixels?",
+    fates[int(kept_share < 0.1)],
+    choices=fates,
+    why=f"They have {kept_share:.0%} of their first size. Weight decay shrinks every weight at every step, "
+    "and these had no gradient to push back. That is why those pixels are plain grey in every square.",
+    mistakes={fates[0]: "That would be so if only the gradient moved them. But we used AdamW."},
+)
+likeness = np.corrcoef(starting_weights.ravel(), final_weights.ravel())[0, 1]
+say(
+    "The random start is gone from the other pixels too. The decay has shrunk it, and the steps of training "
+    "have piled far larger changes on top. We can check that with the *correlation* between the first "
+    "weights and the final ones. It would be 1 if they had the same pattern, and 0 if they had nothing in "
+    f"common. It is within {abs(likeness) + 0.005:.2f} of 0."
+)
+
+# %% [markdown]
+# So the blotches were *learned*. Each is a blend of thousands of steps, made for digits of every kind. The
+# loss rewards right answers, and nothing in it rewards weights that make sense to us.
 
 # %% hidden
 dead = np.mean(modern[0](X).data > 0, axis=0) < 0.01
 if dead.any():
     say(
         f"A flat square is a dead neuron, as in lesson 8, and this layer has {dead.sum()}. Its ReLU is off "
-        "for almost every image, so hardly any gradient reaches it."
+        "for almost every image, so hardly any gradient reaches it, and the decay has wiped it clean."
     )
 
 # %% [markdown]
@@ -250,7 +347,7 @@ np.add.at(mix_ups, (labels, answers_given), answers_given != labels)
 meant, read = np.unravel_index(mix_ups.argmax(), mix_ups.shape)
 show(
     plots.confusion_matrix(labels, answers_given),
-    f"The mistakes are uneven. None is commoner than reading {meant} as {read}.",
+    f"The mistakes are uneven. The commonest is to take the digit {meant} for the digit {read}.",
 )
 
 # %% [markdown]
@@ -274,6 +371,7 @@ predict(
     choices=bands,
     why=f"Sort the 1,000 images by confidence, and the middle one has {typical:.0%}. The wide network is far "
     f"too sure as well, at {typical_of_wide:.0%}.",
+    mistakes={bands[0]: "That would be sensible, but no training image ever rewarded it for being unsure."},
 )
 titles = [f"{row.argmax()}, {row.max():.0%} sure" for row in on_noise[:7]]
 show(
@@ -284,6 +382,29 @@ show(
 # It has no way to say "none of these", because a softmax must share out all of its probability among the ten.
 # And it has no reason to hesitate. Every image that it ever saw was a digit, and the loss always paid for a
 # firm answer. It has learned to tell digits *from each other*, which is less than knowing what a digit is.
+#
+# It can even be fooled on purpose. Pixels have gradients, just as weights do. So we can hold the weights
+# still, and do gradient descent on the *image*, until the network takes it for any digit that we please. Here
+# is the result for our 3. In the last exercise you will write the code that made it.
+
+# %% hidden
+forgery, victim = image, copy.deepcopy(wide)
+for _ in range(100):
+    forgery = forgery - 0.02 * mp.grad(lambda pixels: nn.cross_entropy(victim(pixels), 8))(forgery).data
+    forgery = np.clip(forgery, 0, 1)
+verdicts = [f"read as {row.argmax()}, {row.max():.0%} sure" for row in wide.predict([image, forgery])]
+figure = gallery([image, forgery - image, forgery], [verdicts[0], "the change", verdicts[1]], columns=3)
+figure.set_size_inches(7.5, 2.8)
+largest_change = np.abs(forgery - image).max()
+figure.axes[1].images[0].set(cmap="RdBu", clim=(-largest_change, largest_change))
+show(
+    figure,
+    "The wide network, fooled. In the middle, blue is ink that was added and red is ink that was taken away. "
+    f"The colours are made stronger for you: no pixel changed by more than {largest_change:.2f}.",
+)
+
+# %% [markdown]
+# You would still read a 3. An input that has been altered to fool a network is an **adversarial example**.
 #
 # > **The idea.** Backpropagation and enough examples will teach a network to read, but its answers can be
 # > trusted only on inputs like those it was trained on.
@@ -321,9 +442,9 @@ check("15.2", careful_answer=careful_answer)
 # %% [markdown]
 # ### 15.3 Fool it
 #
-# Pixels have gradients too. Hold the weights still, and do gradient descent on the *image*, until the network
-# takes it for a digit of your choice. Fill in the label that you want, and the step. Use a learning rate of
-# 0.02.
+# Make an adversarial example. Each time round, the loop measures how far the network is from reading `image`
+# as `digit`, and then moves the pixels downhill. Fill in the label that you want, and the step. Use a
+# learning rate of 0.02.
 
 
 # %% exercise 15.3
@@ -333,6 +454,7 @@ def disguise(model, image, digit):
         loss = nn.cross_entropy(model(pixels), ...)
         loss.backward()
         image = ...
+        image = np.clip(image, 0, 1)  # no pixel can be whiter than paper
     return image
 
 
@@ -344,5 +466,7 @@ check("15.3", disguise=disguise)
 # - **MNIST**: A collection of 70,000 handwritten digits, long used to try out ways of learning.
 # - **pixel**: One dot of an image, held as a number.
 # - **accuracy**: The share of examples for which a network names the right class.
+# - **weight decay**: Shrinking every weight a little towards zero at each step.
 # - **confusion matrix**: A table that counts how often each class was taken for each other class.
 # - **confidence**: The probability that a network gives to its own answer.
+# - **adversarial example**: An input that has been altered a little, so that a network gets it wrong.

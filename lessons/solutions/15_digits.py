@@ -34,6 +34,7 @@ def careful_answer(probabilities, bar):
 for digit, top, bar in (7, 0.95, 0.9), (0, 0.6, 0.5), (3, 0.6, 0.9), (4, 0.75, 0.75):
     shares = np.where(np.arange(10) == digit, top, (1 - top) / 9)
     got, wanted = careful_answer(shares, bar), digit if top >= bar else None
+    assert np.size(got) == 1, "Return one digit, or None. `argmax` gives the place of the largest number."
     assert got == wanted, f"With {top} on the digit {digit} and a bar of {bar}, give {wanted}, not {got}."
 
 # %% hint 15.3 [markdown]
@@ -48,20 +49,22 @@ def disguise(model, image, digit):
         loss = nn.cross_entropy(model(pixels), digit)
         loss.backward()
         image = image - 0.02 * pixels.grad
+        image = np.clip(image, 0, 1)
     return image
 
 
 # %% solution 15.3 [markdown]
-# Most pixels hardly move, so you would still read the old digit, while the network reads the new one. Such an
-# image is called an adversarial example. To the engine, an input is a leaf like any other.
+# Most pixels hardly move, so you would still read the old digit, while the network reads the new one. To the
+# engine, an input is a leaf like any other.
 
 # %% check 15.3
 import copy
 
-for digit in 5, 8:
-    original = X[y == 3][0]
+for meant, digit in (3, 8), (7, 2):
+    original = X[y == meant][0]
     forged = disguise(copy.deepcopy(wide), original.copy(), digit)
-    assert isinstance(forged, np.ndarray), "Keep `image` a NumPy array: step from `image`, not from `pixels`."
+    forged = np.asarray(forged.data if isinstance(forged, mp.Tensor) else forged)
+    assert forged.shape == original.shape, "Return an image, with one number for each of the 784 pixels."
     seen = wide.predict(forged).argmax()
-    assert seen == digit, f"Asked to disguise a 3 as {digit}, you made an image that is read as {seen}."
-    assert np.abs(forged - original).mean() < 0.15, "The image has changed too much. Take small steps."
+    assert seen == digit, f"Asked to disguise a {meant} as {digit}, you made an image that is read as {seen}."
+    assert np.corrcoef(forged, original)[0, 1] > 0.85, "The image has changed too much. Take small steps."

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from micrograd_plus import nn, optim
 from micrograd_plus.course.blocks import Task
 from tests.lessons.harness import LessonChecks, Run
 
@@ -20,6 +21,8 @@ WRONG = {
     "15.1": ["count = 50816", "count = 858"],
     "15.2": [
         "def careful_answer(p, bar): return p.argmax()",
+        "def careful_answer(p, bar): return p if p.max() >= bar else None",
+        "def careful_answer(p, bar): return p.max() >= bar and p.argmax()",
         "def careful_answer(p, bar): return p.max() if p.max() >= bar else None",
         "def careful_answer(p, bar): return p.argmax() if p.max() > bar else None",
     ],
@@ -27,12 +30,22 @@ WRONG = {
         DISGUISE.format("digit", "image + 0.02 * pixels.grad"),
         DISGUISE.format("3", "image - 0.02 * pixels.grad"),
         DISGUISE.format("digit", "image - 20 * pixels.grad"),
+        DISGUISE.format("8", "image - 0.02 * pixels.grad"),
+        "def disguise(model, image, digit): return X[y == digit][0]",
+    ],
+}
+RIGHT = {
+    "15.1": ["count = 785 * 64 + 65 * 10"],
+    "15.2": ["def careful_answer(p, bar): return None if max(p) < bar else list(p).index(max(p))"],
+    "15.3": [
+        DISGUISE.format("digit", "pixels.data - 0.02 * pixels.grad"),
+        DISGUISE.format("digit", "np.clip(image - 0.02 * pixels.grad, 0, 1)"),
     ],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +64,7 @@ def either(request):
 def test_drawn_digits_are_called_so(lesson):
     lesson.says("These digits are not handwriting")
     lesson.says("test accuracy (drawn digits)")
+    lesson.says("take this lesson in a notebook or a terminal")  # the book offers no download
 
 
 def test_mnist_reaches_96_and_98_percent(lesson, on_mnist):
@@ -69,7 +83,7 @@ def test_mnist_reaches_96_and_98_percent(lesson, on_mnist):
 
 def test_predictions(either):
     either.says("right about one time in ten")
-    assert either.answers == [pytest.approx(10, abs=3), "over 75%"]
+    assert either.answers == [pytest.approx(10, abs=3), "they have shrunk almost to 0", "over 75%"]
 
 
 def test_the_classic_size(lesson):
@@ -124,6 +138,48 @@ def test_a_disguised_image_still_looks_like_the_old_digit(either):
     exercise, scope = either.blocks_of(Task)[2].exercise, dict(either.transcript.namespace)
     exec(exercise.solution, scope)
     forged = scope["disguise"](copy.deepcopy(either.wide), either.image, 8)
+    either.says("you will write the code that made it")
+    assert np.allclose(forged, either.forgery, atol=1e-4)
     assert either.wide.predict(forged).argmax() == 8
     assert np.median(abs(forged - either.image)) < 0.1
     assert np.corrcoef(forged, either.image)[0, 1] > 0.9
+
+
+def test_only_plain_descent_adds_a_copy_of_the_image(lesson):
+    def step_of(optimiser):
+        model = lesson.network([16, 16], "sigmoid", "sigmoid")
+        before = model[0].weight.data.copy()
+        optimiser(model.parameters(), lr=1).step(
+            lambda: nn.squared_error(model(lesson.image), nn.one_hot(3, classes=10))
+        )
+        change = np.abs(model[0].weight.data - before)
+        return change[change.max(axis=1).argmax()] / change.max()
+
+    lesson.says("a step of plain descent adds a faint copy of the image")
+    assert np.allclose(step_of(optim.SGD), lesson.image / lesson.image.max(), atol=1e-4)
+    lesson.says("Its steps are therefore no true copy")
+    by_adam = step_of(optim.Adam)
+    assert by_adam[lesson.image > 0.05].min() > 0.99
+    assert not by_adam[lesson.image == 0].any()
+
+
+def test_what_erases_the_random_start(either):
+    either.says("That is why those pixels are plain grey in every square")
+    assert either.never_inked[[0, 27, -28, -1]].all()
+    undecayed = either.network([16, 16], hidden="relu", output="softmax")
+    either.train(undecayed, loss="cross_entropy", epochs=60, lr=0.02, decay=0)
+    weights, start, blank = undecayed[0].weight.data, either.starting_weights, either.never_inked
+    assert np.array_equal(weights[:, blank], start[:, blank])
+    either.says("The decay has shrunk it, and the steps of training have piled far larger changes on top")
+    assert either.kept_share < 0.1
+    assert (weights - start).std() > 3 * start.std()  # so they would hide it even with no decay
+    assert abs(either.likeness) < 0.05
+
+
+def test_the_pictured_reading(either):
+    assert "it reads a 3" in either.printed
+    either.says('No single hidden neuron means "3"')
+    first = either.modern[0](either.X)
+    for activations in first.data, either.modern[1](first).data:
+        on_threes = activations[either.y == 3].sum(axis=0)
+        assert (on_threes <= 0.7 * activations.sum(axis=0)).all()
