@@ -53,8 +53,20 @@ predict(
     "What is the gradient of $w_1$? Look at which pixels it was multiplied by.",
     w1.grad,
     why="It met the first pixel of each window, and the three contributions add up: $1 + 2 + 7 = 10$.",
+    mistakes={
+        1: "That is the first window's contribution. The same weight was used in two more.",
+        sum(row): "The last pixel is never the first of a window, so $w_1$ never meets it.",
+        w2.grad: "That is the gradient of $w_2$, which meets the second pixel of each window.",
+    },
 )
-show(mp.draw(total), "A convolution is a fork. Three edges leave each weight, one for each window.")
+w1.is_parameter = w2.is_parameter = True
+show(
+    mp.explain(total),
+    "A convolution is a fork. Three edges leave each weight, one for each window. In the **Sliders** tab, "
+    "drag `w1`, and see all three answers move at once. Can you set the two weights so that each answer is "
+    "the average of its two pixels?",
+    tab="sliders",
+)
 
 # %% [markdown]
 # So a shared weight learns from every place at once. Each window makes its own contribution, and the gradient
@@ -62,10 +74,10 @@ show(mp.draw(total), "A convolution is a fork. Three edges leave each weight, on
 #
 # ## From a row to an image
 #
-# In an image, a window is a small square. We could visit the windows in a loop, but there is a quicker way.
-# Number the pixels, row by row, and make a table of which numbers lie in each window. The **stride** is how
-# far the window moves each time. In the code, `reshape` folds a row of numbers into a square, and `ravel`
-# lays a square out as a row again.
+# In an image, a window is a small square, and it moves down as well as across. The **stride** is how far it
+# moves each time. To keep track, we number the pixels row by row, and make a table of which numbers lie in
+# each window. In the code, `reshape` folds a row of numbers into a square, and `ravel` lays a square out as a
+# row again.
 
 # %%
 import numpy as np
@@ -85,10 +97,10 @@ def windows(side, size, stride=1):
 print(windows(side=3, size=2))
 
 # %% [markdown]
-# A 3 × 3 image has pixels 0, 1, 2 along the top, then 3, 4, 5, and then 6, 7, 8. Those are its four windows,
-# one in each row. Use the table as an index, as in `image[table]`, and each number is replaced by its pixel.
-# That gives a matrix with a window in each row, and a matrix product takes the weighted sum of every row. A
-# whole convolution is `image[table] @ kernel`.
+# A 3 × 3 image has pixels 0, 1, 2 along the top, then 3, 4, 5, and then 6, 7, 8. The table lists its four
+# windows, one in each row. Now use the table as an index, as in `image[table]`, and each number is replaced
+# by its pixel. That gives a matrix with a window in each row, and a matrix product takes the weighted sum of
+# every row. A whole convolution is `image[table] @ kernel`.
 #
 # Indexing is an operation like any other, so it has a backward pass. It copied each pixel to some places, and
 # it sends the gradients of those places back to the pixel.
@@ -102,6 +114,7 @@ predict(
     "We added up everything in the four windows. What is the gradient of the middle pixel?",
     tiny.grad[4],
     why="It is in all four rows. A pixel that is copied is a fork too, and each copy sends back 1.",
+    mistakes={1: "That is true of a corner, which lies in one window. Count the 4s in the table."},
 )
 
 # %%
@@ -153,72 +166,102 @@ show(figure, "After a ReLU, one map marks the left edge of each stroke, and the 
 # %% [markdown]
 # ## A layer of kernels
 #
-# We chose those kernels by hand. Now let the network choose its own. Our layer has 16 kernels of 5 × 5, and a
-# bias for each. A kernel is a neuron with 25 weights, so it gets one row of a matrix, as in lesson 10. With a
-# stride of 2, there are 12 × 12 windows in an image.
+# We chose those kernels by hand. Now let the network choose its own. The library has a layer that does what
+# you have just done, for several kernels at once, and it is called `nn.Conv2d`. Ours will have 16 kernels of
+# 5 × 5, each with a bias and a ReLU. With a stride of 2, there are 12 × 12 windows in an image.
 #
-# A Tensor that a module keeps in an attribute is a parameter, and the table, a plain array, is not.
-# (`float32` numbers keep half as many digits as usual, which is plenty, and quicker.)
+# This layer needs to know which pixels are neighbours, so we must fold each image back into a square. It
+# takes an array of shape (images, channels, height, width). A **channel** is one sheet of numbers: a colour
+# photograph has three, for red, green and blue, and our grey digits have one. The layer's output has a
+# channel for each kernel, which holds that kernel's feature map.
 
 # %%
 from micrograd_plus import nn, optim
 
 
-class Convolution(nn.Module):
-    def __init__(self):
-        start = np.random.default_rng(0).normal(0, 0.2, (16, 25))
-        self.kernels = mp.Tensor(start.astype(np.float32))
-        self.bias = mp.Tensor(np.zeros(16, np.float32))
-        self.table = windows(side=28, size=5, stride=2)
+def as_squares(images):
+    return images.reshape(-1, 1, 28, 28)  # -1: however many images there are
 
-    def forward(self, images):
-        patches = images[:, self.table]  # shape (images, 144, 25)
-        return mp.relu(patches @ self.kernels.T + self.bias)
 
+def convolution():
+    return nn.Conv2d(channels=16, size=5, stride=2, activation="relu")
+
+
+layer = nn.Sequential([convolution()], seed=0)[0]
+maps = layer(as_squares(image))
+print("kernels:", layer.weight.shape, " feature maps:", maps.shape)
+
+# %% [markdown]
+# There is nothing new inside it. To be sure, make its first feature map again with our own table of windows.
+
+# %%
+kernel, bias = layer.weight.data[0], layer.bias.data[0]
+by_hand = mp.relu(image[windows(side=28, size=5, stride=2)] @ kernel.ravel() + bias)
+print("the same:", np.allclose(by_hand, maps.data[0, 0].ravel(), atol=1e-5))
 
 # %% hidden
 predict(
     "This layer makes 16 maps of 12 × 12, or 2,304 outputs. How many parameters does it have?",
-    sum(parameter.size for parameter in Convolution().parameters()),
+    sum(parameter.size for parameter in layer.parameters()),
     tolerance=0,
     why=r"Only $16 \cdot 25 + 16 = 416$, whatever the size of the image. A dense layer with as many outputs "
     f"would need {(784 + 1) * 2304:,}.",
+    mistakes={
+        400: "Those are the weights. Each kernel has a bias too.",
+        26 * 2304: "That gives each window weights of its own. They all share the same ones.",
+    },
 )
 
 # %% [markdown]
 # ## Keep the strongest
 #
-# To name a digit, it is enough to know *roughly* where each stroke is. So we cut each map into nine blocks of
-# 4 × 4, and keep only the largest number in each block. This is **max pooling**. Going backward, the whole
-# gradient goes to that largest number, since a nudge to any other would change nothing.
-
+# To name a digit, it is enough to know *roughly* where each stroke is. So we cut each map into blocks, and
+# keep only the largest number in each block. This is **max pooling**. Try it on a map of 2 × 4 numbers, cut
+# into two blocks of 2 × 2.
 
 # %%
-def pool(maps):
-    # The axes: image, block down, row in it, block across, column, kernel.
-    blocks = maps.reshape(-1, 3, 4, 3, 4, 16)  # -1: however many images
-    return blocks.max(axis=(2, 4)).reshape(-1, 3 * 3 * 16)
+small_map = mp.Tensor([[1, 5, 0, 2], [3, 4, 9, 6]])
+left_block, right_block = small_map[:, :2], small_map[:, 2:]
+print(left_block.max().item(), right_block.max().item())
+(left_block.max() + right_block.max()).backward()
+
+# %% hidden
+predict(
+    "We added up the two numbers that were kept. How many of the map's eight numbers get a gradient?",
+    int(np.count_nonzero(small_map.grad)),
+    why="In each block, the whole gradient goes to the largest number. A nudge to any other would change "
+    "nothing, since it would still be thrown away.",
+    mistakes={8: "They were all compared, but nudge the 1: does either result move?"},
+)
+
+# %%
+print(small_map.grad)
 
 
 # %% [markdown]
-# A dense layer then reads what is left. A network built on convolutions is a **convolutional network**, or
-# CNN. For comparison, we train lesson 15's small dense network on the same images, and give it five times as
-# many epochs.
+# The layer that does this is `nn.MaxPool2d`. With blocks of 4 × 4, it shrinks each of our maps from 12 × 12
+# to 3 × 3. Then `nn.Flatten` lays the 16 small maps out in one row of 144 numbers, which a dense layer can
+# read. A network built on convolutions is a **convolutional network**, or CNN.
+#
+# For comparison, we train lesson 15's small dense network on the same images, and give it five times as many
+# epochs.
 
 
 # %%
 def train(layers, X, lr, epochs):
     model = nn.Sequential([*layers, nn.Dense(10, "softmax")], seed=0)
-    settings = {"batch_size": 50, "seed": 0, "progress": False}
     schedule = optim.cosine_decay(lr, warmup=0.1)
-    model.fit(X, y, lr=schedule, epochs=epochs, **settings)
+    settings = {"batch_size": 50, "seed": 0, "progress": False}
+    model.fit(as_squares(X), y, lr=schedule, epochs=epochs, **settings)
     return model
 
 
 def train_both(X):
-    cnn = train([Convolution(), pool], X, lr=0.02, epochs=3)
-    hidden = [nn.Dense(16, "relu"), nn.Dense(16, "relu")]
-    return cnn, train(hidden, X, lr=0.01, epochs=15)
+    cnn_layers = [convolution(), nn.MaxPool2d(4), nn.Flatten()]
+    dense_layers = [nn.Flatten(), nn.Dense(16, "relu"), nn.Dense(16, "relu")]
+    cnn = train(cnn_layers, X, lr=0.02, epochs=3)
+    dense = train(dense_layers, X, lr=0.01, epochs=15)
+    return cnn, dense
 
 
 cnn, dense = train_both(X)
@@ -226,7 +269,7 @@ cnn, dense = train_both(X)
 
 # %% hidden
 def accuracy(model, images):
-    return np.mean(model.classify(images) == y_test)
+    return np.mean(model.classify(as_squares(images)) == y_test)
 
 
 models = {"CNN": cnn, "dense": dense}
@@ -244,15 +287,16 @@ if is_mnist:
 # what became of them.
 
 # %% hidden
-learned = cnn[0].kernels.data.reshape(16, 5, 5)
-maps = cnn[0](image[None]).data[0].T.reshape(16, 12, 12)
+learned = cnn[0].weight.data[:, 0]
+maps = cnn[0](as_squares(image)).data[0]
+pooled = cnn[1](maps[None])[0]
 liveliest = np.argsort(-maps.std(axis=(1, 2)))[:8]
 figure, panels = plt.subplots(3, 8, figsize=(9.5, 3.9))
 for column, number in zip(panels.T, liveliest):
     largest = np.abs(learned[number]).max()
     column[0].imshow(learned[number], cmap="cividis", vmin=-largest, vmax=largest)
     column[1].imshow(maps[number], cmap="Blues", vmin=0)
-    column[2].imshow(pool(maps.reshape(16, -1).T).reshape(3, 3, 16)[..., number], cmap="Blues", vmin=0)
+    column[2].imshow(pooled[number], cmap="Blues", vmin=0)
 for panel in panels.flat:
     frame(panel)
 for panel, name in zip(panels[:, 0], ["kernel", "feature map", "pooled"]):
@@ -323,6 +367,7 @@ predict(
     choices=list(verdicts.values()),
     why="A dense layer never knew which pixels were neighbours, so it has nothing to lose. The CNN's windows "
     "now hold pixels that have nothing to do with each other.",
+    mistakes={"both": "The shuffle is the same for every image, so each pixel still has a place of its own."},
 )
 say(
     f"The CNN goes from {scores['CNN']:.1%} to {shuffled['CNN']:.1%}, and the dense network from "
@@ -387,5 +432,6 @@ check("17.3", kernel_gradient=kernel_gradient)
 # - **weight sharing**: Using one weight in many places of a network.
 # - **stride**: How many pixels a window moves at a time.
 # - **feature map**: A kernel's answers, laid out as an image.
+# - **channel**: One sheet of numbers in an image, such as one colour or one feature map.
 # - **max pooling**: Shrinking a feature map by keeping only the largest number in each block.
 # - **convolutional network**: A network with convolutions among its layers. CNN for short.

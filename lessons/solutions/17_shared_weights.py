@@ -17,6 +17,7 @@ pair = mp.Tensor([-1, 1])
 (np.array([[1, 2], [2, 7], [7, 7]]) @ pair).backward([2, 0, -1])
 assert gradient != pair.grad[0], "That is the gradient of w1, which meets the first pixel of each window."
 assert gradient != w2.grad, "Each pixel must be multiplied by the gradient that comes back to its window."
+assert gradient != -pair.grad[1], "The sign is wrong. The gradient of w2 does not use the weight w1 = −1."
 assert gradient == pair.grad[1], "Add up three contributions, each a pixel times an upstream gradient."
 
 # %% hint 17.2 [markdown]
@@ -57,7 +58,9 @@ rng = np.random.default_rng(0)
 for side, size in (4, 2), (3, 2), (6, 3):
     pixels, index = rng.random(side * side), windows(side, size)
     trial, incoming = mp.Tensor(np.ones(size * size)), rng.normal(size=len(index))
-    (pixels[index] @ trial).backward(incoming)
+    loss = (pixels[index] @ trial) @ incoming
     got = kernel_gradient(pixels, index, incoming)
     assert np.shape(got) == trial.shape, f"Give one number for each of the kernel's {trial.size} weights."
-    assert np.allclose(got, trial.grad), "Weight each window by its upstream gradient, and add them up."
+    trial.label = "the kernel"
+    report = mp.check_gradients(loss, {trial: got})
+    assert report.ok, report.message

@@ -18,12 +18,19 @@ WRONG = {
     "17.3": [
         "def kernel_gradient(image, table, upstream): return image[table].sum(axis=0)",
         "def kernel_gradient(image, table, upstream): return upstream[:, None] * image[table]",
+        "def kernel_gradient(image, table, upstream): return upstream @ image[table] / len(table)",
+        "def kernel_gradient(image, table, upstream): return upstream @ table",
     ],
+}
+RIGHT = {
+    "17.1": ["gradient = np.dot([2, 7, 7], [2, 0, -1])"],
+    "17.2": ["window_count = ((28 - 4) / 3 + 1) ** 2\nparameter_count = 8 * 17"],
+    "17.3": ["def kernel_gradient(image, table, up): return [up @ column for column in image[table].T]"],
 }
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 @pytest.fixture(scope="module", params=["drawn", "MNIST"])
@@ -37,12 +44,13 @@ def either(request, lesson):
 
 
 def test_predictions(either):
-    assert either.answers == [10, 4, 416, "only the CNN"]
+    assert either.answers == [10, 4, 416, 2, "only the CNN"]
 
 
 def test_drawn_digits_are_called_so(lesson):
     lesson.says("These digits are not handwriting")
     lesson.says("test accuracy (drawn digits)")
+    lesson.says("take this lesson in a notebook or a terminal")  # the book offers no download
 
 
 def test_the_kernel_finds_where_the_ink_begins(lesson):
@@ -66,18 +74,18 @@ def test_the_two_kernels_find_edges(lesson):
 
 def test_the_layer_is_a_convolution(lesson):
     lesson.says("there are 12 × 12 windows")
-    layer = lesson.cnn[0]
-    squares = np.lib.stride_tricks.sliding_window_view(lesson.image.reshape(28, 28), (5, 5))[::2, ::2]
-    sums = np.einsum("rcij,kij->rck", squares, lesson.learned) + layer.bias.data
-    assert np.allclose(layer(lesson.image[None]).data.reshape(12, 12, 16), sums.clip(0), atol=1e-5)
+    assert lesson.maps.shape == (16, 12, 12)
+    assert lesson.by_hand.any()
+    assert "the same: True" in lesson.printed
 
 
 def test_pooling_sends_the_gradient_to_the_largest(lesson):
-    lesson.says("the whole gradient goes to that largest number")
-    maps = mp.Tensor(np.random.default_rng(0).random((12, 12, 16)))
-    lesson.pool(maps).sum().backward()
-    block = np.s_[4:8, 8:12, 5]
-    assert np.array_equal(maps.grad[block], maps.data[block] == maps.data[block].max())
+    lesson.says("the whole gradient goes to the largest number")
+    assert lesson.small_map.grad.tolist() == [[0, 1, 0, 0], [0, 0, 1, 0]]
+    lesson.says("The layer that does this is `nn.MaxPool2d`")
+    assert mp.nn.MaxPool2d(2)(lesson.small_map[None, None]).data.ravel().tolist() == [5, 9]
+    lesson.says("one row of 144 numbers")
+    assert lesson.pooled.shape == (16, 3, 3)
 
 
 def test_the_cnn_does_more_with_less(either):
@@ -88,7 +96,7 @@ def test_the_cnn_does_more_with_less(either):
         either.says("does worse than in lesson 15")
         assert either.scores["dense"] < 0.95
     either.says("Its kernels began as random numbers")
-    assert np.abs(either.cnn[0].kernels.data - either.Convolution().kernels.data).mean() > 0.1
+    assert np.abs(either.cnn[0].weight.data - either.layer.weight.data).mean() > 0.1
 
 
 def test_the_cnn_bears_a_shift_better(either):
