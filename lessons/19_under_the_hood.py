@@ -369,16 +369,17 @@ table(
 )
 say(
     "Those times are for one pass, on the computer that ran this lesson. The two passes agree on every "
-    f"gradient, to {agreement(compiled_gradient, ordinary_gradient)}. Now train with the compiled one."
+    f"gradient, to {agreement(compiled_gradient, ordinary_gradient)}."
 )
+
+# %% [markdown]
+# Now train with the compiled step. Its `train` method runs the whole of our usual loop, once for each batch
+# in a list. We give it the same batch 200 times.
 
 # %%
 optimiser = optim.Adam(model.parameters(), lr=0.02)
-for _ in range(200):
-    optimiser.zero_grad()
-    latest = step(X, y)
-    optimiser.step()
-print(f"cost {latest:.4f}")
+costs = step.train(optimiser, [(X, y)] * 200)
+print(f"cost {costs[0]:.4f} at first, and {costs[-1]:.4f} at last")
 
 # %% hidden
 matrices = model.to_dense()
@@ -388,6 +389,10 @@ show(
 )
 
 # %% [markdown]
+# You have used the compiler before without knowing it, since `fit` calls on it for any long run. Some graphs,
+# such as a long chain, have few nodes side by side to gather. If the optional package Numba is installed, the
+# compiler turns those into machine code instead.
+#
 # ## Take it with you
 #
 # For millions of parameters you will want a graphics card, and a library such as PyTorch to drive it. Your

@@ -115,7 +115,7 @@ def test_thousands_of_nodes_become_a_few_products(lesson):
 
 def test_the_compiled_step_trains_the_scalar_model(lesson):
     lesson.says("trained as matrices")
-    assert lesson.latest < 0.05
+    assert lesson.costs[-1] < 0.05
     assert np.array_equal(lesson.our_logits[:, 0] > 0, lesson.y)
 
 
