@@ -228,9 +228,10 @@ show(
 #
 # ## Normalisation
 #
-# The last of the four shifts and scales each row, so that its mean is 0 and the mean of its squares is 1. It
-# looks the hardest, so we write it in small steps, each of which you already know how to go back through.
-# (The tiny number saves us from dividing by 0 if a row's numbers are all equal.)
+# The last of the four is the normalisation of lesson 20. It shifts and scales each row, so that its mean is 0
+# and the mean of its squares is 1. It looks the hardest, so we write it in small steps, each of which you
+# already know how to go back through. (The tiny number saves us from dividing by 0 if a row's numbers are all
+# equal.)
 
 
 # %%
