@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
+from micrograd_plus import nn
 from micrograd_plus.course.browser import tensors
 from micrograd_plus.course.browser.outputs import Outputs
 from micrograd_plus.course.browser.session import Session
+from micrograd_plus.course.browser.workbench import work
 
 WITHOUT_COMPILED_LIBRARIES = """
 import json, sys, tomllib, pathlib, pygraphviz
@@ -39,6 +41,27 @@ def test_the_workbench_needs_only_numpy_and_pure_python():
         [sys.executable, "-c", WITHOUT_COMPILED_LIBRARIES], capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize(
+    ("ending", "kinds"),
+    [
+        ("model.fit(X, y, epochs=3)", ["page"]),
+        ("model.fit(X, y, epochs=3, record=True).save('run.html')", ["page"]),
+        ("model.fit(X, y, epochs=3); 1 / 0", ["page", "error"]),
+        ("pass", ["text", "text"]),
+    ],
+)
+def test_a_training_script_needs_no_edit(ending, kinds):
+    messages, fit = [], nn.Module.fit
+    code = f"""from micrograd_plus import datasets, nn
+def main():
+    X, y = datasets.xor()
+    model = nn.Sequential([nn.Dense(1, "sigmoid")])
+    {ending}
+main()"""
+    work(Outputs(messages.append), "training", code)
+    assert [message["kind"] for message in messages] == kinds and nn.Module.fit is fit
 
 
 def test_a_cell_runs_after_each_one_above_has_run_once():
