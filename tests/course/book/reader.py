@@ -1,4 +1,5 @@
 import os
+import re
 
 from click.testing import CliRunner
 
@@ -22,7 +23,7 @@ class Reader:
     def __init__(self, browser, address, cdn=None):
         self.address, self.faults = address, []
         context = browser.new_context()
-        context.route("https://**", cdn or self._refuse)
+        context.route(re.compile("^https:"), cdn or self._refuse)
         self.page = context.new_page()
         self.page.on("pageerror", lambda error: self.faults.append(error))
         self.page.on("dialog", lambda dialog: dialog.accept())

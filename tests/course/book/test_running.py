@@ -79,7 +79,7 @@ def test_an_edit_reaches_the_cells_and_figures_below_but_not_the_checks(reader):
 
 def test_a_redrawn_quiz_is_still_a_quiz(reader):
     page = reader.opens("04_forks.html", whole=True)
-    cell = page.locator(".cell", has_text="out = p * s")
+    cell = page.locator("#" + page.locator(".cell", has_text="out = p * s").get_attribute("id"))
     reader.runs(cell, "out = Value(11) * Value(13)")
     page.locator(".redrawn iframe").content_frame.locator("#answer").wait_for()
 
