@@ -30,7 +30,7 @@ def browser():
     quiet = [
         "--disable-gpu",
         "--disable-quic",
-        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",  # no test may reach out
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",  # nothing gets out
         "--disable-background-networking",
         "--disable-component-update",
     ]

@@ -5,6 +5,7 @@ The page sends a request as JSON, and gets messages back. book/web/worker.js is 
 session.py     runs a lesson's cells, and checks its exercises
 workbench.py   runs the reader's own maths, script or engine
 outputs.py     turns what they print and show into messages
+arithmetic.py  finds overflow without the processor's help
 tensors.py     reads and writes model files, where the safetensors library is missing
 """
 
@@ -19,6 +20,7 @@ from importlib.util import find_spec
 from ...render.pictures import engines
 from ..stage import running_on
 from . import tensors
+from .arithmetic import check_results
 from .outputs import Outputs
 from .session import Session
 from .workbench import work
@@ -27,6 +29,7 @@ from .workbench import work
 def start(send: Callable[[str], None], graphviz: Callable[[str, str, str], str]) -> Callable[[str], str]:
     """Fit the package to a browser, and return the function that answers the page's requests."""
     engines.replacement = lambda source, format, engine: graphviz(source, format, engine).encode()
+    check_results()
     if not find_spec("safetensors"):
         sys.modules["safetensors"] = sys.modules["safetensors.numpy"] = tensors
     sys.stdin = io.StringIO()  # a worker has no keyboard

@@ -1,4 +1,4 @@
-"""The workbench: the reader's own maths, script or engine, each run with no variables or files from before."""
+"""The workbench: the reader's own maths, script or engine, each run with nothing left from before."""
 
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager

@@ -1,6 +1,7 @@
 """The book's code, run by Pyodide in Chromium."""
 
 import base64
+import hashlib
 import io
 import json
 import zipfile
@@ -112,6 +113,18 @@ first() is None"""
     assert reader.runs(reader.opens("04_forks.html").locator(".cell").first, code).strip() == "True"
 
 
+def test_arrays_raise_as_they_do_anywhere_else(reader):
+    cell = reader.opens("04_forks.html").locator(".cell").first
+    for code in "Tensor([-1, 2]).log()", "Tensor([1, 2]) / 0", "Tensor([1000]).exp()":
+        assert "Error" in reader.runs(cell, f"from micrograd_plus import *\n{code}")
+    assert (
+        reader.runs(
+            cell, "from micrograd_plus import *\nsoftmax(Tensor([0, -float('inf')]) + 1).data[0] == 1"
+        ).strip()
+        == "np.True_"
+    )
+
+
 def test_python_starts_afresh_after_it_breaks_down(reader):
     cell = reader.opens("04_forks.html").locator(".cell").first
     assert "start afresh" in reader.runs(cell, "import os\nos.abort()")
@@ -154,7 +167,8 @@ class Cdn:
         with zipfile.ZipFile(wheel, "w") as archive:
             archive.writestr("extra.py", "answer = 42")
             archive.writestr("extra-1.dist-info/METADATA", "Name: extra\nVersion: 1")
-        extra = {"name": "extra", "file_name": name, "imports": ["extra"], "sha256": ""}
+        extra = {"name": "extra", "file_name": name, "imports": ["extra"]}
+        extra["sha256"] = hashlib.sha256(wheel.getvalue()).hexdigest()
         lock["packages"]["extra"] = lock["packages"]["numpy"] | extra
         self.files[runtime.PYTHON["pyodide-lock.json"].url] = json.dumps(lock)
         self.files[runtime.PYODIDE_FOLDER + name] = wheel.getvalue()
