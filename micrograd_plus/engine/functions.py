@@ -127,7 +127,8 @@ def dot(a: Operand, b: Operand) -> Operand:
 def affine(x: Operand, weight: Operand, bias: Operand = None) -> Operand:
     """x @ weight.T + bias, as one node. An array of plain data takes the type of the weights."""
     if type(weight) is Tensor and type(bias) is Tensor:  # as in a layer, where there is nothing to convert
-        rows, biases = weight.current(), bias.current()
+        is_settled = weight._editable is bias._editable is None  # which spares two calls
+        rows, biases = (weight._data, bias._data) if is_settled else (weight.current(), bias.current())
         if rows.ndim == 2 and biases.ndim == 1:
             if type(x) is np.ndarray and x.dtype.kind == "f":
                 return tensor.make(

@@ -14,13 +14,12 @@ from ..engine.support.host import host_call
 from ..engine.support.origin import MOVES, SATURATING, Origin, origin_of
 from ..engine.tensor import as_tensor
 from ..errors import ArgumentError
-from ..rules import Operation, linear, pointwise, products, reductions
+from ..rules import Kind, Operation, images, pointwise, products, reductions
 
 _WEIGHTED_SUMS = {products.affine, products.weighted_sum}
-_PRODUCTS = {*_WEIGHTED_SUMS, products.matmul, pointwise.multiply}
-_SUMS = {
-    *MOVES, linear.total, linear.mean, linear.item, pointwise.add, pointwise.subtract, pointwise.negative,
-    pointwise.divide, pointwise.leaky_relu, pointwise.identity,
+_PASS_SUMS_ON = {
+    *MOVES, pointwise.add, pointwise.subtract, pointwise.negative, pointwise.divide, pointwise.leaky_relu,
+    pointwise.identity, images.max_pool2d,
 }  # fmt: skip
 _AS_TYPED = 0.02  # how far probabilities may stray, as when a third is typed as 0.33
 
@@ -97,16 +96,25 @@ def _behind_the_sums(nodes: Sequence[Node]) -> tuple[bool, Operation | None]:
             squash = operation
         elif node.operation is None:
             is_weight = operation is None and (is_factor or node.is_parameter)
-            if is_weight or operation in _WEIGHTED_SUMS or operation is products.matmul:
+            if is_weight or (operation and operation is not pointwise.multiply and _multiplies(operation)):
                 return True, None
-        elif operation in _PRODUCTS or operation in _SUMS:
+        elif operation and (
+            _multiplies(operation) or operation.kind is Kind.LINEAR or operation in _PASS_SUMS_ON
+        ):
             sources = node.inputs[:1] if operation is pointwise.divide else node.inputs
             steps = {
-                (source, is_factor or operation in _PRODUCTS) for source in sources if source is not None
+                (source, is_factor or _multiplies(operation)) for source in sources if source is not None
             }
             pending += steps - seen
             seen |= steps
     return False, squash
+
+
+def _multiplies(operation: Operation) -> bool:
+    """A row that is linear in each of several inputs is a sum of products, as matmul and conv2d are."""
+    has_several = operation.all_at_once or len(operation.rules) > 1
+    is_sum_of_products = operation in _WEIGHTED_SUMS or (operation.kind is Kind.LINEAR and has_several)
+    return is_sum_of_products or operation is pointwise.multiply
 
 
 def _why_not_probabilities(numbers: Any, squash: Operation, tolerance: float) -> str:

@@ -109,8 +109,8 @@ def _no_result(operation: Operation, numbers: Sequence[Any], result: float, plac
     divisor = {"divide": -1, "power": 0}.get(operation.name)
     if divisor is not None and numbers[divisor] == 0:
         return DivisionByZeroError(f"{what} divides by zero, so it has no value. {_BOTH_BRANCHES}")
-    is_pole = operation.name in ("arctanh", "log1p")  # these cannot overflow
-    if math.isinf(result) and any(numbers) and not is_pole:
+    # Where a row has a domain and cannot overflow, an infinity is the edge of that domain, as in log(0).
+    if math.isinf(result) and (operation.overflow or not operation.domain):
         cure = operation.overflow or "scale the numbers down before this step"
         return TooLargeError(f"{what} is too large for a float; {cure}. {_BOTH_BRANCHES}")
     return DomainError(

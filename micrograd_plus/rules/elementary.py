@@ -13,16 +13,22 @@ from .pointwise import cos, exp, lift_zero, log, sigmoid, sqrt
 
 _NEEDS_A_SINE = "it needs a number from −1 to 1"
 
+
+def _why_steep(x: Any) -> str:
+    is_at_edge = np.any(np.abs(x) == 1)
+    return "Its slope is infinite at ±1, so keep its input off that, with mp.clip." if is_at_edge else ""
+
+
 tan = Operation("tan", math.tan, np.tan, lambda grad, out, x: grad / cos(x) ** 2)
 arcsin = Operation(
     "arcsin", math.asin, np.arcsin,
     lambda grad, out, x: grad / sqrt((1 - x) * (1 + x)),  # 1 − x² would lose its digits near 1
-    domain=_NEEDS_A_SINE,
+    domain=_NEEDS_A_SINE, steep=_why_steep,
 )  # fmt: skip
 arccos = Operation(
     "arccos", math.acos, np.arccos,
     lambda grad, out, x: -grad / sqrt((1 - x) * (1 + x)),
-    domain=_NEEDS_A_SINE,
+    domain=_NEEDS_A_SINE, steep=_why_steep,
 )  # fmt: skip
 arctan = Operation("arctan", math.atan, np.arctan, lambda grad, out, x: grad / (1 + x * x))
 arctan2 = Operation(
@@ -44,7 +50,7 @@ arcsinh = Operation("arcsinh", math.asinh, np.arcsinh, lambda grad, out, x: grad
 arccosh = Operation(
     "arccosh", math.acosh, np.arccosh,
     lambda grad, out, x: grad / (sqrt(x - 1) * sqrt(x + 1)),
-    domain="it needs a number of 1 or more",
+    domain="it needs a number of 1 or more", steep=_why_steep,
 )  # fmt: skip
 arctanh = Operation(
     "arctanh", math.atanh, np.arctanh,

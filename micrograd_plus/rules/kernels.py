@@ -127,8 +127,8 @@ def add_at(target: Any, places: tuple[Any, ...], x: Any) -> None:
 def relu(x: Any) -> Any:
     if type(x) is not np.ndarray or x.dtype.char != "f":
         return np.maximum(x, 0.0)
-    # For float32, NumPy compares two arrays three times as fast. They must lie alike in memory.
-    zeros = np.zeros(x.shape, x.dtype) if x.flags.c_contiguous else np.zeros_like(x)
+    # For float32, NumPy compares two arrays three times as fast. Images must lie alike in memory.
+    zeros = np.zeros(x.shape, x.dtype) if x.ndim < 3 else np.zeros_like(x)
     return np.maximum(x, zeros, out=zeros)
 
 

@@ -116,7 +116,10 @@ inverse: Operation = _row(
     "inv", _unless_singular("inv", np.linalg.inv), lambda grad, out, a: -(out.mT @ grad @ out.mT)
 )
 determinant = _row("det", np.linalg.det, lambda grad, out, a: _per_matrix(grad) * cofactors(a))
-cofactors: Operation = _row("cofactors", _cofactors, _cofactors_rule)
+cofactors: Operation = Operation(
+    "cofactors", None, _cofactors, _cofactors_rule,
+    kind=Kind.GENERAL, steep=lambda a: "A second derivative of det needs a matrix that is not singular.",
+)  # fmt: skip
 log_determinant = _row(
     "log_abs_det",
     _unless_singular("slogdet", lambda a: np.linalg.slogdet(a).logabsdet),

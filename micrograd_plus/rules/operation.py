@@ -61,6 +61,7 @@ class Operation:
     unless it binds at least as tightly as a product, and `binds` says how tightly the whole binds. From
     loose to tight: sum, product, sign, power, atom.
     `domain` ends the error message when there is no result, and `overflow` when the result is too large.
+    `steep(*operands)` says why the slope is not finite there, or gives "" if it knows no reason.
     `batched(tangents, *operands)` is forward mode in many directions at once. `tangents` holds, by position,
     an array for each input that moves, with the directions on an extra last axis. A pointwise row needs none.
     """
@@ -77,6 +78,7 @@ class Operation:
         "on_floats",
         "overflow",
         "rules",
+        "steep",
     )
 
     def __init__(
@@ -91,6 +93,7 @@ class Operation:
         binds: str = "atom",
         domain: str = "",
         overflow: str = "",
+        steep: Callable[..., str] = lambda *operands: "",
         listed: bool = True,
     ) -> None:
         self.name = name
@@ -104,6 +107,7 @@ class Operation:
         self.binds = binds
         self.domain = domain
         self.overflow = overflow
+        self.steep = steep
         if listed:
             OPERATIONS[name] = self
 

@@ -51,7 +51,22 @@ power = Operation(
     lambda grad, out, x, n: grad * out * log(_unless_cancelled(x, out)),
     formula="{0:atom}^{1:atom}", binds="power",
     domain="a negative number has only whole powers",
+    overflow="scale the numbers down before this step",
+    steep=lambda x, n: _why_steep(x),
 )  # fmt: skip
+
+
+def _why_steep(x: Any) -> str:
+    """For a power or a square root."""
+    if not np.all(x):
+        return (
+            "Its slope is infinite at 0, and an infinite slope times a gradient of 0 has no value either. "
+            "So masking the result is not enough; mask the input too, as in "
+            "mp.where(x > 0, mp.sqrt(mp.where(x > 0, x, 1)), 0)."
+        )
+    if np.any(np.less(x, 0)):
+        return "A negative number has no slope with respect to its exponent; make the exponent a constant."
+    return ""
 
 
 def _raised(x: Operand, n: Operand) -> Operand:
@@ -92,6 +107,7 @@ sqrt = Operation(
     "sqrt", math.sqrt, np.sqrt,
     lambda grad, out, x: grad / (2.0 * out),
     domain="sqrt needs a number of 0 or more; " + _MASK_THE_INPUT.format("mp.sqrt"),
+    steep=_why_steep,
 )  # fmt: skip
 sin = Operation("sin", math.sin, np.sin, lambda grad, out, x: grad * cos(x))
 cos: Operation = Operation("cos", math.cos, np.cos, lambda grad, out, x: -grad * sin(x))

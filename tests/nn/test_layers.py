@@ -3,11 +3,12 @@
 import copy
 import pickle
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
 import micrograd_plus as mp
-from micrograd_plus import Tensor, errors, nn
+from micrograd_plus import Tensor, errors, nn, plots
 
 rng = np.random.default_rng(0)
 IMAGES, SEQUENCES, ROWS = (rng.normal(size=shape) for shape in [(3, 2, 7, 6), (3, 5, 4), (6, 4)])
@@ -273,3 +274,20 @@ def test_a_held_result_made_at_the_first_call_is_refused():
         Late(lambda x: Tensor(np.ones(4)) * 0.1).fit(ROWS, ROWS[:, 0], epochs=1)
     for fine in lambda x: Tensor(np.ones(4)), lambda x: Tensor(np.ones(4), requires_grad=False) * 0.1:
         Late(fine).fit(ROWS, ROWS[:, 0], epochs=1)
+
+
+def test_a_convolution_gives_scores_even_if_they_lie_from_0_to_1():
+    scores = mp.max_pool2d(mp.conv2d(np.ones((1, 1, 2, 2)), Tensor(np.full((1, 1, 1, 1), 0.5))), 2)
+    assert nn.binary_cross_entropy(scores, np.ones(scores.shape)).item() == pytest.approx(
+        np.log1p(np.exp(-0.5))
+    )
+
+
+def test_filters_are_shown_a_row_each():
+    layer = nn.Conv2d(2, 3, input_dim=4)
+    shown = plots.weight_images(layer).images[0].get_array()
+    np.testing.assert_array_equal(shown[4:7, 8:11], layer.weight.data[1, 2])
+    assert (
+        plots.weight_images(nn.Sequential([nn.Conv2d(6, 3, input_dim=1)])).images[0].get_array().count() == 54
+    )
+    plt.close("all")

@@ -103,3 +103,13 @@ def test_an_overflow_raises(f):
 def test_einsum_refuses_what_does_not_fit(subscripts):
     with pytest.raises(errors.MicrogradError, match="einsum"):
         mp.einsum(subscripts, Tensor(np.ones((2, 3))), np.ones(3))
+
+
+def test_an_infinite_slope_at_the_edge_of_a_domain_is_called_so():
+    with pytest.raises(errors.GradientError, match="infinite at ±1"):
+        np.arccos(Tensor([0.5, -1.0])).sum().backward()
+
+
+def test_scipys_erf_records():
+    special = pytest.importorskip("scipy.special")
+    assert mp.grad(lambda x: special.erf(x) + special.expit(x))(0.0) == pytest.approx(2 / math.pi**0.5 + 0.25)

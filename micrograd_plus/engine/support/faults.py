@@ -64,16 +64,10 @@ def _fault(node: Any, broken: Any) -> GradientError:
 
     if not all(map(all_finite, operands)):
         advice = f"It was handed a NaN or an infinity, which came from {_origin(node)}."
-    elif name in ("sqrt", "power") and not np.all(operands[0]):
-        advice = (
-            "Its slope is infinite at 0, and an infinite slope times a gradient of 0 has no value either. "
-            "So masking the result is not enough; mask the input too, as in "
-            "mp.where(x > 0, mp.sqrt(mp.where(x > 0, x, 1)), 0)."
-        )
-    elif name == "power" and np.any(np.less(operands[0], 0)):
-        advice = "A negative number has no slope with respect to its exponent; make the exponent a constant."
     else:
-        advice = "The gradient has grown too large for a float; scale the numbers or the learning rate down."
+        advice = node.operation.steep(*operands) or (
+            "The gradient has grown too large for a float; scale the numbers or the learning rate down."
+        )
     return GradientError(f"Going back through {what} gives a gradient that is NaN or infinite. {advice}")
 
 

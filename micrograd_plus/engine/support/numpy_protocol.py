@@ -40,9 +40,9 @@ def call_ufunc(asked: Any, ufunc: Any, method: str, *arguments: Any, **options: 
     if any(map(is_foreign, arguments)):
         return NotImplemented
     if method == "__call__" and not options:
-        if ufunc in RECORDING_UFUNCS:
+        if operation := RECORDING_UFUNCS.get(ufunc) or RECORDING_UFUNCS.get(ufunc.__name__):
             record = asked.combine if len(arguments) == 2 else asked.record
-            return record(RECORDING_UFUNCS[ufunc], *arguments)
+            return record(operation, *arguments)
         if ufunc in OTHER_UFUNCS:
             return OTHER_UFUNCS[ufunc](asked, *arguments)
     if ufunc in WITHOUT_SLOPE or not _would_lose_gradient(arguments, options):

@@ -34,6 +34,8 @@ numpy_protocol.RECORDING_UFUNCS |= {
     np.heaviside: pointwise.step,
     np.maximum: pointwise.maximum,
     np.minimum: pointwise.minimum,
+    "erf": elementary.erf,  # SciPy's, known by name so that it need not be installed
+    "expit": pointwise.sigmoid,
     np.matmul: products.matmul,
     **{getattr(np, row.name): row for row in elementary.IN_NUMPY},
 }

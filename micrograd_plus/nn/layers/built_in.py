@@ -1,12 +1,15 @@
 """What our layers share: how they are saved, printed and titled all follows from their constructors."""
 
 import inspect
+from functools import lru_cache, partial
 from typing import Any, ClassVar
 
 from ...watching.calls import Description
 from ..about import About
 from ..activations import LINEAR, Activation
 from ..module import Module
+
+_description = lru_cache(partial(Description, "layer"))  # one is asked for at every call
 
 
 class BuiltIn(Module):
@@ -32,7 +35,7 @@ class BuiltIn(Module):
         return cls(**{name.replace("inputs", "input_dim"): each for name, each in settings.items()})
 
     def _describe(self) -> Description:
-        return Description("layer", type(self).__name__, getattr(self, "activation", LINEAR).caption)
+        return _description(type(self).__name__, getattr(self, "activation", LINEAR).caption)
 
     def _written(self, *left_out: str) -> str:
         """The call that would make it, less the defaults."""

@@ -75,9 +75,11 @@ class LazyLayer(BuiltIn, Random):
 
     def _take(self, x: Any, axis: int = -1) -> Any:
         """An input as a Tensor or an array of floats. The first tells the layer its size along `axis`."""
-        if type(x) is not Tensor and (type(x) is not np.ndarray or x.dtype.kind != "f"):
-            x = self._converted(x)
-        shape = x.shape
+        if type(x) is Tensor:
+            shape = x._data.shape
+        else:
+            x = x if type(x) is np.ndarray and x.dtype.kind == "f" else self._converted(x)
+            shape = x.shape
         if not shape or len(shape) == axis or shape[axis] != self.input_dim:
             self._check_axes(shape)
             if self.input_dim is not None or not shape:
