@@ -90,3 +90,10 @@ def test_a_gradient_of_a_step_of_descent():
 def test_mistakes_are_explained(mistake, words):
     with pytest.raises(errors.MicrogradError, match=words):
         mistake()
+
+
+def test_inside_grad_a_number_times_an_array_is_a_tensor():
+    assert mp.grad(lambda a: np.linalg.slogdet(a * W)[1])(4.0) == pytest.approx(0.5)
+    assert mp.grad(lambda p: np.linalg.det(W * p["a"] + np.eye(2) / p["b"]))({"a": 0.0, "b": 1.0})["b"] == -2
+    assert mp.grad(lambda p: np.array([p["a"], p["a"] ** 2]) @ X)({"a": 3.0}) == {"a": 8}
+    assert (mp.Value(2.0) * W).dtype == object  # and outside it, as in micrograd

@@ -8,6 +8,7 @@ from ...rules import Operation, Recorder
 from ...rules import pointwise as rules
 from . import numpy_protocol
 from .convert import REAL
+from .mode import differentiating
 
 
 class NumberProtocols:
@@ -58,6 +59,9 @@ class NumberProtocols:
             return NotImplemented
         if method != "__call__" or options:  # as in `array_of_values += v`
             return getattr(ufunc, method)(*map(_boxed, arguments), **options)
+        if differentiating.get() and ufunc in numpy_protocol.RECORDING_UFUNCS and _has_array(arguments):
+            # Inside `grad`, a number times an array is one Tensor, and not a slow array of Values.
+            return self.record(numpy_protocol.RECORDING_UFUNCS[ufunc], *arguments)  # type: ignore[attr-defined]
         if any(isinstance(x, (np.ndarray, list, tuple)) for x in arguments):
             return _element_by_element(ufunc, arguments)
         return numpy_protocol.call_ufunc(self, ufunc, method, *arguments)
@@ -72,6 +76,11 @@ class NumberProtocols:
             return numpy_protocol.call_function(self, function, types, arguments, options)
         # The rest work as they would on any Python object, through its operators.
         return function(*map(_boxed, arguments), **{name: _boxed(x) for name, x in options.items()})
+
+
+def _has_array(arguments: Any) -> bool:
+    """Whether there is an array of plain numbers among these."""
+    return any(type(x) is np.ndarray and x.ndim and not x.dtype.hasobject for x in arguments)
 
 
 def _is_tensor(x: Any) -> bool:

@@ -7,6 +7,7 @@ Arguments and results may be nested lists, tuples and dicts of arrays (structure
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any, TypeAlias
 
@@ -115,7 +116,7 @@ class Call:
         was_recording, was_differentiating = recording.set(True), differentiating.set(True)
         try:
             for position in set(positions):
-                arguments[position] = _as_variables(args[position], f"Argument {position}")
+                arguments[position] = mapped(partial(_as_variable, f"Argument {position}"), args[position])
             result = f(*arguments, **options)
             self.outputs = mapped(_as_result, result) if is_structure(result) else None
             self.root = _as_result(result) if self.outputs is None else _in_one_row(leaves(self.outputs))
@@ -240,14 +241,9 @@ def _is_graph(x: Any) -> bool:
     return holds_nodes(x) and not stands_for_plain_data(x)
 
 
-def _as_variables(argument: Any, what: str) -> Any:
-    def as_variable(x: Any) -> Any:
-        if isinstance(x, Node):  # a node of its own keeps it apart from the same one seen through a closure
-            return pointwise.identity(x)
-        # Among arrays a number is a Tensor too, since a Value times an array is a slow array of Values.
-        return _as_node(x, what) if x is argument or not np.isscalar(x) else Tensor(as_number(x, what))
-
-    return mapped(as_variable, argument)
+def _as_variable(what: str, x: Any) -> Node:
+    # A node of its own keeps this variable apart from the same one seen through a closure.
+    return pointwise.identity(x) if isinstance(x, Node) else _as_node(x, what)
 
 
 def _as_result(x: Any) -> Node:
