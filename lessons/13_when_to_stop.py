@@ -20,7 +20,8 @@ begin()
 #
 # Our examples are 400 points in two classes, shaped like two moons. They are noisy, as real measurements are,
 # so some points have strayed into the wrong moon. What we want is a network that is right about *new* points.
-# The only way to measure that is to hide some of the old ones from it. So we deal them into three piles.
+# The only way to measure that is to hide some of the old ones from it. So we deal them into three piles,
+# which are known as *sets*.
 #
 # - The **training set** is for the gradient. It is the only pile that the network learns from.
 # - The **validation set** is for our own decisions, such as when to stop.
@@ -60,21 +61,29 @@ show(
 # %% [markdown]
 # ## Learning too well
 #
-# Take a generous network, with two hidden layers of 32, and train it for a long time. It answers yes or no,
-# so it ends in a sigmoid, and `fit` picks the binary cross-entropy. The optimiser is Adam. After each epoch,
-# `fit` also measures the cost on the validation set, without learning from it. A batch of 240 is the whole
-# training set, so an epoch is one step. (`extra` is room for more layers, which the last cure will need.)
+# Take a generous network, with two hidden layers of 32, and train it for a long time. This is a
+# classification with two classes, so the network ends in one sigmoid.
+#
+# We leave the training loop to the library's `fit`. It sees the sigmoid and picks the binary cross-entropy,
+# and it steps with Adam. A batch of 240 is the whole training set, so an epoch is one step. If we give it a
+# validation set, it also measures the cost there after each epoch, without learning from it. It returns a
+# *history*, which holds those costs.
+#
+# We will train this network five times, so here is a function for it. Whatever `settings` we name are passed
+# on to `fit`, and `extra` is room for more layers, which the last cure will need.
 
 
 # %%
 def train(extra=(), **settings):
     layers = [nn.Dense(32, "relu"), *extra, nn.Dense(32, "relu"), *extra]
     model = nn.Sequential([*layers, nn.Dense(1, "sigmoid")], seed=0)
+    points, labels = training
     settings.update(lr=0.02, epochs=800, batch_size=240, progress=False)
-    return model, model.fit(*training, **settings)
+    history = model.fit(points, labels, **settings)
+    return model, history
 
 
-crammer, history = train(validation=validation)
+crammer, history = train(validation=validation, record=True)
 
 # %% hidden
 fates = ["it keeps falling too", "it falls, then levels off", "it falls, then rises"]
@@ -85,12 +94,29 @@ predict(
     choices=fates,
     why=f"It is lowest after {history.best_epoch + 1} epochs, at {min(history.val_loss):.2f}, and it ends at "
     f"{history.val_loss[-1]:.2f}. Most of the training did harm.",
+    mistakes={
+        fates[0]: "Descent lowers only the cost that it is given, and these points are not in it.",
+        fates[
+            1
+        ]: "The network does not stop changing when it has learned the moons, and the changes do harm.",
+    },
 )
 curves = history.plot()
 curves.set(ylabel="cost", yscale="linear", ylim=(0, None))
 for label in curves.get_legend().get_texts():
     label.set_text(label.get_text().replace("loss", "cost"))
 show(curves, "At first the two fall together. Then they part, and only the held-back points reveal it.")
+
+# %% [markdown]
+# What was the network doing while the curves parted? We asked `fit` to `record` the run, so we can replay it.
+# Drag the slider from the first step to the last, and watch the decision boundary.
+#
+# - Stop where the validation cost is lowest. How many training points are on the wrong side? Would you have
+#   drawn the line differently?
+# - Now go on to the end. Pick one stray point, and find the moment at which the boundary reaches out for it.
+
+# %% hidden
+show(history, "The whole run. The page calls the cost the loss, as most libraries do.")
 
 # %% [markdown]
 # This is **overfitting**. The network first learns what all the points have in common, which is the moons.
@@ -139,6 +165,7 @@ predict(
     why=f"L1 leaves {idle['L1']:.0%} of them smaller than 0.01, and L2 leaves {idle['L2']:.0%}. The pull of "
     "L2 fades as a weight shrinks, so it keeps many small ones. L1 pulls all the way, and keeps a few large "
     "ones.",
+    mistakes={"L2": "L2 pulls harder on a large weight. But near zero its pull has almost gone."},
 )
 
 # %% [markdown]
@@ -181,7 +208,12 @@ table(
 
 # %% [markdown]
 # Every cure makes the training cost *worse*, and the validation cost better. Anything that makes that trade
-# is called **regularisation**. (The best cure of all is more examples, when you can get them.)
+# is called **regularisation**.
+#
+# The best cure of all is more examples, so why not always use that one? Because each example needs a label,
+# and a label usually comes from a person. At ten seconds each, a million labels are more than a year of
+# full-time work. If it takes a doctor to read each scan, they cost far more. The labels are often the dearest
+# part of a project, and regularisation makes the most of those that you have.
 #
 # ## The final mark
 #
@@ -248,6 +280,9 @@ predict(
     wrong["width"][2] <= wrong["width"][16] + 0.05,
     why=f"On average a width of 2 gets {wrong['width'][2]:.0%} of the validation points wrong, and 16 gets "
     f"{wrong['width'][16]:.0%} wrong. The width that you need depends on how winding the boundary is.",
+    mistakes={
+        "yes": "Two ReLUs can fold the plane along only two lines, and a spiral turns all the way round."
+    },
 )
 figure, panels = plt.subplots(1, 3, figsize=(9.5, 3.4), sharey=True, width_ratios=[5, 4, 4])
 for panel, name, title in zip(panels, sweep, ["learning rate", "width", "hidden layers"]):
@@ -261,8 +296,9 @@ panels[0].set_ylabel("validation points wrong (%)")
 show(figure, "Each dot is one start, and the line is their mean. Tossing a coin would get 50% wrong.")
 
 # %% [markdown]
-# - Rule 1 is half right. A learning rate can ruin the network from either side, and factors of ten are fine
-#   enough to find a good one. But a bad width can ruin it too.
+# - Rule 1 is half right. A learning rate can ruin the network in two ways, by being too small or too large,
+#   and steps of a factor of ten are close enough together to find a good one. But a bad width can ruin it
+#   too.
 # - Rule 2 fails. A width of 2 underfits, while a layer that is far wider than it needs to be does no harm
 #   here.
 # - Rule 3 holds, since nothing is gained beyond two hidden layers.

@@ -39,8 +39,14 @@ for so_far, wait, verdict in (
     ([5, 3, 4, 4.5], 2, True),
     ([5, 3, 4.5, 4, 3.5], 2, True),
     ([5, 3, 4, 4, 2, 6], 2, False),
+    ([5], 3, False),
+    ([5, 3, 4], 1, True),
+    ([5, 3, 4, 6], 3, False),
+    ([1, 5, 4, 3, 2], 3, True),
 ):
-    assert should_stop(so_far, wait) == verdict, f"With a patience of {wait}, {so_far} should give {verdict}."
+    got = should_stop(list(so_far), wait)
+    assert isinstance(got, (bool, np.bool_)), "Return True or False."
+    assert got == verdict, f"With a patience of {wait}, {so_far} should give {verdict}."
 
 # %% hint 13.3 [markdown]
 # A share `1 - rate` of the activations survives. What must you multiply by to bring the total back?
@@ -58,6 +64,11 @@ def dropout(activations, rate, rng):
 
 # %% check 13.3
 for share in 0.5, 0.2:
-    thinned = dropout(np.full(20_000, 3.0), share, np.random.default_rng(0))
-    assert abs(np.mean(thinned == 0) - share) < 0.02, f"About {share:.0%} of the activations should become 0."
-    assert abs(thinned.mean() - 3) < 0.08, f"At a rate of {share}, a mean of 3 became {thinned.mean():.2f}."
+    before = np.linspace(1, 5, 20_000).reshape(200, 100)
+    after = dropout(before.copy(), share, np.random.default_rng(0))
+    assert np.shape(after) == before.shape, "Return one number for each activation."
+    assert abs(np.mean(after == 0) - share) < 0.02, f"About {share:.0%} of the activations should become 0."
+    assert abs(after.mean() - 3) < 0.08, f"At a rate of {share}, a mean of 3 became {after.mean():.2f}."
+    assert np.allclose((after / before)[after != 0], 1 / (1 - share), rtol=0.02), (
+        "Multiply every survivor by the same number, which depends only on the rate."
+    )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from micrograd_plus import datasets
-from tests.lessons.harness import LessonChecks
+from tests.lessons.harness import LessonChecks, edits
 
 WRONG = {
     "13.1": ["weight = 2.85", "weight = 3", "weight = 3.3"],
@@ -10,18 +10,25 @@ WRONG = {
         "def should_stop(costs, patience): return costs[-1] > costs[-2]",
         "def should_stop(costs, patience): return len(costs) - costs.index(min(costs)) >= patience",
         "def should_stop(costs, patience): return costs[-1] > costs[-1 - patience]",
+        *edits("13.2", (">= patience", ">= 2"), (">= patience", "== patience"), (" >= patience", "")),
     ],
     "13.3": [
         "def dropout(a, rate, rng): return a * (rng.random(a.shape) >= rate)",
         "def dropout(a, rate, rng): return a * (rng.random(a.shape) >= rate) / rate",
         "def dropout(a, rate, rng): return a",
+        *edits("13.3", ("activations * kept", "activations.mean() * kept"), ("/ (1 - rate)", "* 2")),
     ],
+}
+RIGHT = {
+    "13.1": ["weight = 3 - 0.5 * 2 * 0.1 * 3"],
+    "13.2": ["def should_stop(costs, patience): return len(costs) - np.argmin(costs) > patience"],
+    "13.3": edits("13.3", ("(1 - rate)", "kept.mean()")),
 }
 CURES = ["early stopping", "L2", "L1", "dropout"]
 
 
 class TestLesson(LessonChecks):
-    wrong_answers = WRONG
+    wrong_answers, right_answers = WRONG, RIGHT
 
 
 def test_predictions(lesson):
@@ -77,7 +84,7 @@ def test_the_cures_are_better_on_new_points(lesson):
 
 def test_the_rules_of_thumb(lesson):
     rate, width, depth = lesson.wrong.values()
-    lesson.says("A learning rate can ruin the network from either side")
+    lesson.says("A learning rate can ruin the network in two ways")
     assert min(rate[0.0003], rate[3]) > 0.25
     assert rate[0.03] < 0.05
     lesson.says("far wider than it needs to be does no harm here")
@@ -98,3 +105,8 @@ def test_a_mark_from_80_points_is_rough(lesson):
 
 def test_the_curves_say_cost_as_the_prose_does(lesson):
     assert lesson.curves.get_legend().get_texts()[-1].get_text().startswith("lowest validation cost")
+
+
+def test_what_labels_cost(lesson):
+    lesson.says("At ten seconds each, a million labels are more than a year of full-time work")
+    assert 1 < 10 * 1_000_000 / 3600 / (40 * 52) < 2
