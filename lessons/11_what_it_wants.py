@@ -154,13 +154,13 @@ print(f"their sum: {pulls.sum():.2f}   the engine: {-a.grad[0]:.2f}")
 # ways. That is backpropagation.
 #
 # Try granting some wishes yourself. Here is the same layer with a `Value` for each number, cut down to the
-# two outputs that matter most. Open the **Sliders** tab, and watch the loss as you do these things.
+# two outputs that matter most. Open the **Sliders** tab, press **Show all**, and try these three things.
 #
 # - Drag `a0` down from 0.9. Output 2 rises and output 3 falls, both at once.
 # - Press **Reset**. Raise `w20` by 1, and note the loss. Reset again, and raise `w21` by 1. Which helped
 #   more?
-# - Reset, and press **Descent step** until output 2 is the larger. Each press grants a little of the wish for
-#   every weight.
+# - Reset, set the rate to 1, and press **Descent step** until output 2 is the larger. Each press grants a
+#   little of the wish for every weight.
 
 # %% hidden
 activations = [Value(number, label=f"a{place}") for place, number in enumerate(two)]

@@ -99,26 +99,26 @@ predict(
 )
 
 # %% [markdown]
-# Try it yourself, on the simplest valley there is. Its cost is $5u^2 + 0.25v^2$, so it is steep across, along
-# $u$, and gentle along $v$. Open the **Sliders** tab.
+# Try it yourself, on the simplest valley there is. Its cost is $5x^2 + 0.25y^2$, so $x$ runs up its steep
+# walls, and $y$ runs along its gentle floor. Open the **Sliders** tab.
 #
-# - Set the rate to 0.18, and press **Descent step** ten times. Watch `u` change its sign at every step, while
-#   `v` only creeps towards 0.
-# - Press **Reset**, and look for a rate that brings `v` home sooner. What happens to `u`?
+# - Set the rate to 0.18, and press **Descent step** ten times. Watch `x` change its sign at every step, while
+#   `y` only creeps towards 0.
+# - Press **Reset**, and look for a rate that brings `y` home sooner. What happens to `x`?
 
 # %% hidden
-across_it, along_it = Value(1, label="u"), Value(4, label="v")
+across_it, along_it = Value(1, label="x"), Value(4, label="y")
 across_it.is_parameter = along_it.is_parameter = True
 small_valley = 5 * across_it**2 + 0.25 * along_it**2
 small_valley.label = "cost"
 show(mp.explain(small_valley), "A valley with two parameters, and its bottom at (0, 0).", tab="sliders")
 rates = np.arange(1, 100) / 100
 predict(
-    "At which learning rate does `u` bounce between 1 and −1 for ever, and get no nearer to 0?",
-    rates[np.abs(1 - rates * mp.grad(lambda u: 5 * u**2)(1.0) + 1).argmin()],
-    why="At $u = 1$ the gradient is 10, and a step of $0.2 \\cdot 10$ lands on $-1$. Any higher rate "
-    "diverges, however much `v` would like one.",
-    mistakes={0.1: "That rate takes `u` to 0 in a single step. To reach −1, the step must be twice as long."},
+    "At which learning rate does `x` bounce between 1 and −1 for ever, and get no nearer to 0?",
+    rates[np.abs(1 - rates * mp.grad(lambda x: 5 * x**2)(1.0) + 1).argmin()],
+    why="At $x = 1$ the gradient is 10, and a step of $0.2 \\cdot 10$ lands on $-1$. Any higher rate "
+    "diverges, however much `y` would like one.",
+    mistakes={0.1: "That rate takes `x` to 0 in a single step. To reach −1, the step must be twice as long."},
 )
 
 # %% [markdown]

@@ -137,7 +137,7 @@ def test_fit_combines_the_three(lesson):
 
 
 def test_the_small_valley_bounces_and_creeps(lesson):
-    lesson.says("Watch `u` change its sign at every step, while `v` only creeps")
+    lesson.says("Watch `x` change its sign at every step, while `y` only creeps")
     lesson.small_valley.backward()
-    u, v = (1 - 0.18 * leaf.grad / leaf.data for leaf in (lesson.across_it, lesson.along_it))
-    assert -1 < u < 0 < 0.9 < v < 1  # what a step multiplies each by
+    x, y = (1 - 0.18 * leaf.grad / leaf.data for leaf in (lesson.across_it, lesson.along_it))
+    assert -1 < x < 0 < 0.9 < y < 1  # what a step multiplies each by
