@@ -403,7 +403,7 @@ check("6.3", my_tanh=my_tanh)
 #
 # Go back to the engine that you began in exercise 5.4. Two new functions are waiting at the end of it. Each
 # takes a Number and returns a Number with one edge. Take their slopes from the table of activations. (If you
-# skipped that exercise, you will find our engine there.)
+# have not done that exercise, you can build on our solution to it.)
 
 # %% exercise 6.4
 check("6.4")

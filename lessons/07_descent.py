@@ -185,7 +185,8 @@ import math
 
 
 def landscape(w_sugar, w_salt):
-    return (2 * w_sugar + 1 * w_salt + 1 - 1) ** 2
+    mix = 2 * w_sugar + 1 * w_salt + 1  # the dough stays at 1
+    return (mix - 1) ** 2
 
 
 def height_after_step(degrees):
@@ -195,7 +196,7 @@ def height_after_step(degrees):
 
 across, up = Value(1), Value(1)
 landscape(across, up).backward()
-pointing = math.degrees(math.atan2(up.grad, across.grad))
+pointing = math.degrees(math.atan2(up.grad, across.grad))  # the arrow's angle
 
 print(f"the gradient ({across.grad:g}, {up.grad:g}) points at {pointing:.0f} degrees")
 print(f"the steepest step is at {max(range(360), key=height_after_step)} degrees")

@@ -141,7 +141,7 @@ class Exercise extends LessonRunner {
 
   showVerdict({ passed, text }) {
     const parts = String(text).split("`").map((part, i) => (i % 2 ? make("code", {}, part) : part));
-    const className = `verdict ${passed ? "right" : "wrong"}`;
+    const className = `verdict ${passed ? "right" : "wrong"}${String(text).includes("\n") ? " report" : ""}`;
     this.results.append(make("p", { className, role: "alert" }, passed ? "✓ " : "", ...parts));
   }
 }
