@@ -211,8 +211,9 @@ show(mp.draw(a, phase="forward"), "One neuron, from its inputs to its output. Ch
 # ## Your turn
 #
 # The next figure is the same neuron, but you can change it. Each input, each weight and the bias has a
-# slider, with a box beside it where you can type any number. Watch the output $a$ as you try these three
-# things. (You can ignore every `grad` until lesson 2.)
+# slider, with a box beside it where you can type any number. The output $a$ is shown above the sliders, and
+# **Show all** fits the whole graph on the screen. Watch $a$ as you try these three things. (You can ignore
+# every `grad` until lesson 2.)
 #
 # - Drag `salt` up from 1, slowly. Find the place where the output stops falling, although $z$ goes on down.
 # - Leave the salt there, and switch the activation from `relu` to `linear`, and then to `step`. You have just
