@@ -1,93 +1,103 @@
-"""What recording costs: CPU time with and without it, and the size of the page.
+"""An eager training step beside PyTorch, and fit and predict beside scikit-learn. float32, one thread."""
 
-python benchmarks/training.py [SECONDS_A_RUN] [MNIST_FOLDER]
-"""
+import os
 
-import random
-import sys
-import tempfile
-import time
-from pathlib import Path
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = os.environ["MKL_NUM_THREADS"] = "1"
 
-from micrograd_plus import Value, datasets, nn, optim
+import warnings
+from itertools import pairwise
 
-X, y = datasets.moons(100, seed=0)
+import numpy as np
+import torch
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPClassifier
+from timing import duration, print_table, race
+
+from micrograd_plus import nn, optim
+
+STEPS = [
+    ((2, 16, 16, 2), 10),
+    ((2, 16, 16, 2), 100),
+    ((784, 16, 16, 10), 10),
+    ((784, 16, 16, 10), 100),
+    ((30, 32, 3), 32),
+    ((8, 24, 24, 24, 5), 64),
+    ((784, 256, 256, 10), 128),
+]
+FITS = [((2, 16, 16, 2), 1000, 10, 10), ((2, 16, 16, 2), 1000, 100, 50), ((784, 16, 16, 10), 2000, 10, 3)]
+FITS += [((784, 16, 16, 10), 5000, 100, 6), ((784, 256, 256, 10), 2000, 100, 2)]
 
 
-def toy_fit(size, record):
-    random.seed(0)
-    return nn.MLP(2, [16, 16, 1]).fit(X, y, epochs=size, record=record)
+def examples(sizes, count):
+    rng = np.random.default_rng(0)
+    return rng.normal(size=(count, sizes[0])).astype(np.float32), rng.integers(sizes[-1], size=count)
 
 
-def loop(model, cost, size, record):
-    optimizer, history = optim.SGD(model.parameters(), lr=0.01), nn.History(model, X, y)
-    for step in range(size):
+def network(sizes, output="linear"):
+    hidden = [nn.Dense(units, "relu", inputs) for inputs, units in pairwise(sizes[:-1])]
+    return nn.Sequential([*hidden, nn.Dense(sizes[-1], output)], seed=0)
+
+
+def stepper(model, optimizer, loss, X, y):
+    def step():
         optimizer.zero_grad()
-        loss = cost(step % len(X))
-        loss.backward()
-        if record:
-            history.record(loss)
+        loss(model(X), y).backward()
         optimizer.step()
-    return history
+
+    return step
 
 
-def values_loop(size, record):
-    random.seed(0)
-    model, rows, labels = nn.MLP(2, [16, 16, 1]), X.tolist(), y.tolist()
-    return loop(model, lambda row: (model(rows[row]) - labels[row]) ** 2, size, record)
+def step_row(sizes, batch, method):
+    X, y = examples(sizes, batch)
+    ours = network(sizes)
+    layers = [part for size in pairwise(sizes) for part in (torch.nn.Linear(*size), torch.nn.ReLU())]
+    theirs = torch.nn.Sequential(*layers[:-1])
+    our_optimizer = getattr(optim, method)(ours.parameters(), lr=1e-4)
+    their_optimizer = getattr(torch.optim, method)(theirs.parameters(), lr=1e-4)
+    times = race(
+        {
+            "ours": stepper(ours, our_optimizer, nn.cross_entropy, X, y),
+            "theirs": stepper(
+                theirs, their_optimizer, torch.nn.functional.cross_entropy, *map(torch.tensor, (X, y))
+            ),
+        }
+    )
+    return name(sizes), batch, method, *compared(times)
 
 
-def tensors_loop(size, record):
-    model = nn.Sequential([nn.Dense(16, "relu", 2), nn.Dense(16, "relu"), nn.Dense(2)], seed=0)
-    return loop(model, lambda _: nn.cross_entropy(model(X), y), size, record)
+def fit_rows(sizes, count, batch, epochs):
+    X, y = examples(sizes, count)
+    theirs = MLPClassifier(sizes[1:-1], alpha=0, batch_size=batch, max_iter=epochs, n_iter_no_change=epochs)
+    ours = network(sizes, "softmax")
+    fits = {
+        "ours": lambda: network(sizes).fit(X, y, lr=1e-3, epochs=epochs, batch_size=batch, progress=False),
+        "theirs": lambda: theirs.fit(X, y),
+    }
+    yield name(sizes), f"fit, {count} rows, batch {batch}, {epochs} epochs", *compared(race(fits, rounds=3))
+    for rows in X[:batch], X:
+        predictions = {
+            "ours": lambda r=rows: ours.predict(r),
+            "theirs": lambda r=rows: theirs.predict_proba(r),
+        }
+        yield name(sizes), f"predict, {len(rows)} rows", *compared(race(predictions, rounds=7))
 
 
-def two_weights_loop(size, record):
-    """The worst case: a step does next to nothing."""
-    a, b = Value(0.0), Value(0.0)
-    history, rows = nn.History(lambda x: a * x + b, X[:, 0], y), list(zip(X[:, 0].tolist(), y.tolist()))
-    for step in range(size):
-        x, target = rows[step % len(rows)]
-        loss = (a * x + b - target) ** 2
-        a.grad = b.grad = 0
-        loss.backward()
-        if record:
-            history.record(loss)
-        a.data -= 0.01 * a.grad
-        b.data -= 0.01 * b.grad
-    return history
+def name(sizes):
+    return "-".join(map(str, sizes))
 
 
-def digit_reader(folder):
-    images, labels = datasets.load_mnist(folder)[0]
-
-    def digits_fit(size, record):
-        model = nn.Sequential([nn.Dense(128, "relu"), nn.Dense(10)], seed=0)
-        return model.fit(images, labels, epochs=size, record=record)
-
-    return digits_fit
-
-
-def timed(function, *arguments):
-    start = time.process_time()
-    result = function(*arguments)
-    return time.process_time() - start, result
-
-
-def main(seconds="10", folder=None):
-    cases = [(toy_fit, 1000), (values_loop, 500), (tensors_loop, 2000), (two_weights_loop, 20_000)]
-    print(f"{'':18} {'plain':>8} {'recorded':>9} {'more':>6} {'save':>7} {'page':>8}")
-    for train, trial in cases + ([(digit_reader(folder), 1)] if folder else []):
-        size = max(round(trial * float(seconds) / min(timed(train, trial, False)[0] for _ in range(2))), 1)
-        rounds = [(timed(train, size, False), timed(train, size, True)) for _ in range(2)]
-        plain, recorded = (min(each[side][0] for each in rounds) for side in range(2))
-        with tempfile.TemporaryDirectory() as place:
-            saving, file = timed(rounds[0][1][1].save, Path(place) / "run.html")
-            print(
-                f"{train.__name__:18} {plain:6.2f} s {recorded:7.2f} s {recorded / plain - 1:6.0%} "
-                f"{saving:5.1f} s {file.stat().st_size / 1e6:5.2f} MB"
-            )
+def compared(times):
+    return duration(times["ours"]), duration(times["theirs"]), f"{times['theirs'] / times['ours']:.1f}x"
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    torch.set_num_threads(1)
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    print_table(
+        ["Network", "Batch", "Optimiser", "micrograd_plus", "PyTorch", "Speed-up"],
+        (step_row(*case, method) for method in ("SGD", "Adam") for case in STEPS),
+    )
+    print_table(
+        ["Network", "Call", "micrograd_plus", "MLPClassifier", "Speed-up"],
+        (row for case in FITS for row in fit_rows(*case)),
+    )
