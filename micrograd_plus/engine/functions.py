@@ -11,6 +11,7 @@ from ..rules import Operand, Operation, elementary, linear, pointwise, products,
 from . import tensor
 from .node import Node
 from .support.convert import REAL, Axis, as_array, as_axes, as_constant, as_flag, holds_nodes
+from .support.copies import noted
 from .support.numpy_protocol import misfits_named
 from .support.origin import Origin
 from .tensor import Tensor, as_tensor, dtype_among
@@ -132,7 +133,7 @@ def affine(x: Operand, weight: Operand, bias: Operand = None) -> Operand:
         if rows.ndim == 2 and biases.ndim == 1:
             if type(x) is np.ndarray and x.dtype.kind == "f":
                 return tensor.make(
-                    products.affine, (None, weight, bias), (x.astype(rows.dtype), rows, biases)
+                    products.affine, (None, weight, bias), (noted(x.astype(rows.dtype), x), rows, biases)
                 )
             if type(x) is Tensor and (given := x.current()).ndim:
                 return tensor.make(products.affine, (x, weight, bias), (given, rows, biases))
@@ -150,7 +151,7 @@ def beside_weights(x: Operand, weight: Operand) -> tuple[Any, Any]:
     """Both as Tensors or arrays. Plain data takes the type of the weights, so as not to widen a model."""
     x, weight = as_arrays([x, weight])
     is_data = isinstance(weight, Tensor) and not isinstance(x, Tensor)
-    return x.astype(weight.dtype, copy=False) if is_data else x, weight
+    return noted(x.astype(weight.dtype, copy=False), x) if is_data else x, weight
 
 
 @in_numpys_words

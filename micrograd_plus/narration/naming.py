@@ -18,7 +18,7 @@ from ..watching.tree import Tree
 from ..watching.variables import callers, reach
 from .constants import array_constants
 from .ownership import Ownership, Way
-from .places import places
+from .places import model_inputs, places
 from .text import printable, show, subscript
 
 _INLINE = 4  # an array constant of up to this many numbers needs no name
@@ -56,7 +56,7 @@ class Names:
         for owner in owners:
             self._assign_free(owner.variables)
         self.chosen_by_user = set(self.of)
-        self._name_constants(array_constants(nodes, calls, tree.root, frames))
+        self._name_constants(array_constants(nodes, calls, frames))
 
         in_network = places(nodes, calls)
         self._assign_all({node: name for node, name in in_network.items() if node not in self.of})
@@ -66,6 +66,7 @@ class Names:
         self._settle(ways, only_leaves=False)
         for owner in owners:
             self._assign_free({node: name for node, name in owner.leftovers.items() if not node.is_parameter})
+        self._assign_all({leaf: "inputs" for leaf in model_inputs(calls) if leaf not in self.of})
         for node, name in self.of.items():
             if node not in self.home:
                 self.home[node] = name, Bundle((), [node])

@@ -52,6 +52,19 @@ def places(nodes: Sequence[Node], modules: Sequence[Call]) -> dict[Node, str]:
     return names
 
 
+def model_inputs(modules: Sequence[Call]) -> Iterator[Node]:
+    """The arrays of data that models were given, such as a batch that `fit` made."""
+    for call in modules:
+        first = next((node for node in call.nodes if node.operation), None) if call.level == "model" else None
+        for x in () if first is None else first.inputs:
+            if (
+                x is not None
+                and x.operation is None
+                and not (x.requires_grad or x.is_parameter or x.is_one_number)
+            ):
+                yield x
+
+
 def layer_numbers(nodes: Sequence[Node], modules: Sequence[Call]) -> dict[Node, int]:
     """For the weighted sum of each neuron or Dense layer, the number that its layer has in names."""
     calls = _layer_calls(nodes, modules)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..engine import Tensor
 from ..engine.support.convert import as_array, holds_nodes
+from ..engine.support.copies import noted
 from ..engine.tensor import as_tensor
 from ..errors import LabelError, ShapeError
 from ..rules import linear
@@ -19,7 +20,7 @@ def paired(outputs: Any, targets: Any, loss: str) -> tuple[Any, Any]:
     if outputs.shape == targets.shape:
         return outputs, targets
     if outputs.shape == (*targets.shape, 1):
-        return outputs, targets.reshape(outputs.shape)
+        return outputs, noted(targets.reshape(outputs.shape), targets)
     if targets.shape == (*outputs.shape, 1):
         return outputs.reshape(targets.shape), targets
     classes = outputs.shape[:-1] == targets.shape
@@ -62,7 +63,7 @@ def _shaped(numbers: Any) -> Any:
     if isinstance(numbers, Tensor):
         shaped: Any = numbers
     elif not holds_nodes(numbers):
-        shaped = as_array(numbers, "What a loss is given")
+        shaped = noted(as_array(numbers, "What a loss is given"), numbers)
         if not all_finite(shaped) and np.isnan(shaped).any():
             raise LabelError(f"A loss was given NaN, at index {np.argwhere(np.isnan(shaped))[0].tolist()}.")
     elif _holds_tensors(numbers):
@@ -90,4 +91,4 @@ def elements(shaped: Any) -> Any:
 
 
 def cast_to(targets: Any, dtype: Any) -> Any:
-    return targets if targets.dtype == dtype else linear.cast(targets, np.dtype(dtype))
+    return targets if targets.dtype == dtype else noted(linear.cast(targets, np.dtype(dtype)), targets)

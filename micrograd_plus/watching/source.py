@@ -177,19 +177,6 @@ def _stored(step: dis.Instruction) -> str:
 
 
 @lru_cache(256)
-def unread_variables(code: CodeType) -> frozenset[str]:
-    """The variables that this code assigns, and that neither it nor a function inside it mentions again."""
-    codes = [code]
-    read: set[str] = set()
-    for each in codes:  # the list grows as we walk it
-        codes += [constant for constant in each.co_consts if isinstance(constant, CodeType)]
-        for step in dis.get_instructions(each):
-            if "LOAD_" in step.opname and step.opname != "LOAD_CONST":
-                read.update(step.argval if isinstance(step.argval, tuple) else [step.argval])
-    return frozenset(map(_stored, dis.get_instructions(code))) - read
-
-
-@lru_cache(256)
 def loop_variables(code: CodeType) -> frozenset[str]:
     """The variables that this code assigns inside a `for` loop."""
     found, end = set(), -1

@@ -1,3 +1,4 @@
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, nn
+from micrograd_plus.engine.support import copies
 from micrograd_plus.narration.places import layer_numbers
 from micrograd_plus.narration.recording import Recording
 from micrograd_plus.nn.losses import cross_entropy
@@ -160,12 +162,31 @@ def constants(_root):
     return list(Recording(_root).names.constants)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, int])
+@pytest.mark.parametrize("bias", [True, False])
+def test_a_constant_keeps_its_name_through_a_layer_and_a_loss(dtype, bias):
+    X, wanted = np.ones((6, 2), dtype), np.ones((6, 1), dtype)
+    assert constants(nn.mse(nn.Dense(1, bias=bias)(X), wanted)) == ["X", "wanted"]
+
+
+def test_notes_of_copies_keep_no_array_and_do_not_pile_up():
+    t, data = Tensor(np.ones(5)), np.ones(5)
+    out, original = t * data, weakref.ref(data)
+    kept = [t * np.ones(5) for _ in range(copies._limit + 1)]
+    assert len(copies._notes) < len(kept)
+    assert copies.original_of(out.operands[1]) is data
+    del data
+    assert original() is None
+
+
 def test_a_constant_does_not_take_the_name_of_an_equal_array():
     t, ones, first, second = Tensor(np.zeros(5)), np.ones(5), np.arange(5.0), np.arange(5.0)
-    unused = np.arange(1.0, 6.0)  # noqa: F841
-    assert constants(t * np.ones(5)) == constants(t * second) == constants(t * np.arange(1.0, 6.0)) == ["C₁"]
+    used = np.arange(1.0, 6.0)
+    assert constants(t * np.ones(5)) == constants(t * np.arange(1.0, 6.0)) == ["C₁"]
+    assert constants(t * used + used.copy()) == ["used", "C₁"]
+    assert constants(t * second + first) == ["second", "first"]
     with mp.watch():
         a = t * second + ones
         b = a * first
-        c = b * np.ones(5)
+        c = b * np.ones(5) + ones
     assert constants(c) == ["second", "ones", "first", "C₁"]

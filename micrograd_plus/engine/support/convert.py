@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from ...errors import ArgumentError, DataTypeError, ShapeError, TooLargeError
 from ...rules import Recorder
 from ...rules.checks import STRICT
+from .copies import noted
 
 Array: TypeAlias = NDArray[Any]
 Axis: TypeAlias = int | tuple[int, ...] | None
@@ -86,7 +87,7 @@ def as_dtype(array: Array, dtype: Any, what: str) -> Array:
 def as_constant(data: Any, what: str, dtype: Any) -> Array:
     """Data to go beside a Tensor of type `dtype`. Only an array of floats keeps a type of its own."""
     array = as_array(data, what, dtype)
-    return as_dtype(array, dtype, what) if isinstance(data, (list, tuple, float)) else array
+    return as_dtype(array, dtype, what) if isinstance(data, (list, tuple, float)) else noted(array, data)
 
 
 def holds_nodes(data: Any) -> bool:

@@ -25,6 +25,7 @@ from ..support.convert import (
     as_number,
     holds_nodes,
 )
+from ..support.copies import noted
 from ..support.mode import recording
 from ..value import Value
 from . import memory
@@ -70,6 +71,8 @@ class Tensor(ArrayNode):
                 return make(operation, (left, right), operands)
             if type(right) in PLAIN:
                 return make(operation, (left, None), (left.current(), float(right)))
+            if type(right) is np.ndarray and right.dtype.kind == "f":
+                return make(operation, (left, None), (left.current(), noted(right.copy("K"), right)))
         elif type(left) in PLAIN and type(right) is Tensor:
             return make(operation, (None, right), (float(left), right.current()))
         if numpy_protocol.is_foreign(right if left is self else left):
@@ -392,7 +395,7 @@ def gather(operation: Operation, arguments: tuple[Any, ...]) -> tuple[tuple[Any,
         elif len(operands) >= count or type(argument) is float:
             pass
         elif type(argument) is np.ndarray and argument.dtype.kind == "f":
-            argument = argument.copy("K")
+            argument = noted(argument.copy("K"), argument)
         elif isinstance(argument, REAL):
             argument = as_number(argument, "An operand")  # a plain float never widens float32
         elif holds_nodes(argument):

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...engine import Tensor
 from ...engine.support.convert import Array, as_array, holds_nodes, whole_number
+from ...engine.support.copies import noted
 from ...engine.support.host import stands_for_plain_data
 from ...engine.tensor import as_tensor, leaf_of
 from ...errors import DataTypeError, ShapeError
@@ -89,7 +90,7 @@ class LazyLayer(BuiltIn, Random):
 
     def _converted(self, x: Any) -> Any:
         if not isinstance(x, Tensor) and not holds_nodes(x):
-            return as_array(x, f"The input of a {type(self).__name__} layer").astype(self.dtype)
+            return noted(as_array(x, f"The input of a {type(self).__name__} layer").astype(self.dtype), x)
         tensor = x if isinstance(x, Tensor) else as_tensor(x)
         is_other_data = stands_for_plain_data(x) and tensor.dtype != self.dtype
         return tensor.astype(self.dtype) if is_other_data else tensor
