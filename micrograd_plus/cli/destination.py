@@ -1,12 +1,16 @@
 """A file or folder that a command will write. It is checked before the work starts."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ..errors import ArgumentError
+
+DIAGRAMS = (".svg", ".png", ".dot")
+WALKTHROUGHS = (".html", ".gif", ".pdf", ".md", ".tex")
 
 
 class Destination(click.Path):
@@ -25,3 +29,24 @@ class Destination(click.Path):
             return path
         option = f" with {param.opts[-1]}" if isinstance(param, click.Option) else ""
         raise ArgumentError(f"Cannot write {path}: {cause}. Name another place{option}.")
+
+
+def _of_known_kinds(ctx: click.Context, param: click.Parameter, files: tuple[Path, ...]) -> tuple[Path, ...]:
+    suffixes = DIAGRAMS + WALKTHROUGHS
+    for file in files:
+        if file.suffix.lower() not in suffixes:
+            raise ArgumentError(f"Cannot write {file}: its name must end in one of {' '.join(suffixes)}.")
+    return files
+
+
+files_of_a_pass: Callable[[Callable[..., None]], Callable[..., None]] = click.option(
+    "-o",
+    "--output",
+    "files",
+    metavar="FILE",
+    multiple=True,
+    type=Destination(dir_okay=False, readable=False),
+    callback=_of_known_kinds,
+    help="Also write a diagram (.svg .png .dot), a player (.html), an animation (.gif), slides (.pdf) "
+    "or a worksheet (.md .tex). May be repeated.",
+)

@@ -7,10 +7,7 @@ import click
 
 from ..errors import ArgumentError
 from ..narration.text import counted, printable
-from .destination import Destination
-
-DIAGRAMS = (".svg", ".png", ".dot")
-WALKTHROUGHS = (".html", ".gif", ".pdf", ".md", ".tex")
+from .destination import DIAGRAMS, WALKTHROUGHS, Destination, files_of_a_pass
 
 
 class MathsCommand(click.Command):
@@ -40,16 +37,7 @@ class MathsCommand(click.Command):
     epilog='For example: micrograd-plus explain "a = 3*x; b = a + x" x=2 -o b.svg',
 )
 @click.argument("maths", nargs=-1)
-@click.option(
-    "-o",
-    "--output",
-    "files",
-    metavar="FILE",
-    multiple=True,
-    type=Destination(dir_okay=False, readable=False),
-    help="Also write a diagram (.svg .png .dot), a player (.html), an animation (.gif), slides (.pdf) "
-    "or a worksheet (.md .tex). May be repeated.",
-)
+@files_of_a_pass
 @click.option(
     "--frames",
     metavar="DIR",
@@ -76,7 +64,7 @@ def explain(
     from ..expressions import calculate
     from ..render import explanation, terminal
 
-    _check_file_names(files, maths)
+    _refuse_file_names(maths)
     calculation = calculate("\n".join(maths))  # like a new line, a new word starts a statement if it can
     story = explanation.explain(calculation.result)
     paths = None if why is None else story.why(calculation.node(why, story.recording.names.of))
@@ -108,11 +96,7 @@ def explain(
         console.print(printable(remark, limit=1000), soft_wrap=True)
 
 
-def _check_file_names(files: tuple[Path, ...], maths: tuple[str, ...]) -> None:
-    suffixes = DIAGRAMS + WALKTHROUGHS
-    for file in files:
-        if file.suffix.lower() not in suffixes:
-            raise ArgumentError(f"Cannot write {file}: its name must end in one of {' '.join(suffixes)}.")
+def _refuse_file_names(maths: tuple[str, ...]) -> None:
     for word in maths:
-        if word.lower().endswith(suffixes):
+        if word.lower().endswith(DIAGRAMS + WALKTHROUGHS):
             raise ArgumentError(f"{word} is not maths; to write that file, put -o before its name.")

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..errors import ArgumentError, MicrogradError
+from ..errors import MicrogradError
 from ..narration.text import counted, printable
-from .destination import Destination
-from .explain import DIAGRAMS, WALKTHROUGHS
+from .destination import WALKTHROUGHS, files_of_a_pass
 
 if TYPE_CHECKING:
     from ..render.explanation import Explanation
@@ -33,15 +32,15 @@ class _Reached(BaseException):
 )
 @click.argument("script", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("arguments", metavar="[-- ARGS]", nargs=-1)
+@files_of_a_pass
+@click.option("--inside", metavar="NAME", help="Draw one call of this function or class in the diagrams.")
 @click.option(
-    "-o",
-    "--output",
-    "files",
-    metavar="FILE",
+    "--turn",
+    "turns",
+    metavar="N",
+    type=click.IntRange(min=1),
     multiple=True,
-    type=Destination(dir_okay=False, readable=False),
-    help="Also write a diagram (.svg .png .dot), a player (.html), an animation (.gif) or slides (.pdf). "
-    "May be repeated.",
+    help="Draw this turn of a diagram's first loop. Repeat it for the next loop.",
 )
 @click.option(
     "--pass",
@@ -51,25 +50,31 @@ class _Reached(BaseException):
     default=1,
     help="Show the script's Nth backward pass, and not its first.",
 )
-def watch(script: Path, arguments: tuple[str, ...], files: tuple[Path, ...], wanted: int) -> None:
+def watch(
+    script: Path,
+    arguments: tuple[str, ...],
+    files: tuple[Path, ...],
+    inside: str | None,
+    turns: tuple[int, ...],
+    wanted: int,
+) -> None:
     """Run SCRIPT up to its first backward(), and print each statement with its shape and gradient.
 
     The script needs no edit, and may have a Value class of its own. ARGS are passed on to it.
     """
+    from ..narration.folding import Folder
+    from ..narration.folding.code import find_call
     from ..render.drawing import draw_recording
     from ..render.spelling import spelled
 
-    suffixes = DIAGRAMS + WALKTHROUGHS
-    for file in files:
-        if file.suffix.lower() not in suffixes:
-            raise ArgumentError(f"Cannot write {file}: its name must end in one of {' '.join(suffixes)}.")
     story = _run(script, arguments, wanted)
+    span = None if inside is None else find_call(story.recording, inside)
     click.echo(spelled(story.outline(), sys.stdout.encoding))
     for file in files:
         if file.suffix.lower() in WALKTHROUGHS:
             story.save(file)
         else:
-            draw_recording(story.recording, file)
+            draw_recording(story.recording, file, folder=Folder(story.recording, span=span, turns=turns))
         click.echo(printable(f"Wrote {file}.", limit=1000))
 
 

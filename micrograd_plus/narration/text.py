@@ -52,7 +52,7 @@ def span(array: Any) -> str:
     if array.size == 0:
         return "empty"
     low, high = number(float(array.min())), number(float(array.max()))
-    return f"all {low}" if low == high else f"{low} to {high}"
+    return "all " * (array.size > 1) + low if low == high else f"{low} to {high}"
 
 
 def mean(array: Any) -> str:

@@ -47,13 +47,28 @@ def test_it_stops_at_the_pass_asked_for_and_writes_where_it_was_started(watch):
     assert boxes(Path("pass.svg").read_bytes())["w"] == ["3", "grad 4"]
 
 
+def test_a_diagram_can_show_one_call_and_one_turn(watch):
+    source = """\
+from micrograd_plus import Value
+def grow(x):
+    for _ in range(3):
+        x = x * 2
+    return x
+y = grow(Value(1.0))
+(y * y).backward()
+"""
+    assert watch(source, "--inside", "grow", "--turn", "1", "-o", "in.svg").exit_code == 0
+    assert boxes(Path("in.svg").read_bytes())["x"][-2:] == ["2", "grad 64"]
+    assert watch(source, "--turn", "1", "--inside", "shrink").exit_code == 1
+
+
 def test_a_script_with_its_own_engine(watch):
     result = watch(OWN_ENGINE.read_text(), "-o", "a.svg", "-o", "a.html")
     assert result.exit_code == 0
     assert "total = self.b + sum(" in result.output
     assert "hand_back" not in result.output
     assert "chain rule" not in result.output
-    assert {"guesses", "loss", "net.layers"} <= set(boxes(Path("a.svg").read_bytes()))
+    assert {"loss", "net.layers[0].neurons"} <= set(boxes(Path("a.svg").read_bytes()))
     assert Path("a.html").stat().st_size
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import micrograd_plus as mp
+from micrograd_plus import nn
 from micrograd_plus.errors import ArgumentError
 from micrograd_plus.narration.finding import find
 from micrograd_plus.narration.folding import Folder
@@ -34,11 +35,24 @@ def row(outline, start):
 
 def test_the_gpt_opens_to_its_stages(gpt):
     recording = gpt[1].recording
-    first, second = draw_recording(recording).svg(), inside(recording, "predict")
+    first, second = draw_recording(recording, detail="code").svg(), inside(recording, "predict")
     assert set(boxes(first)) == {"weights", "7 earlier turns", "logits", "chances", "surprises", "loss"}
     stages = {"embedded", "normed", "query", "keys", "values", "attended", "stream", "hidden", "logits"}
     assert stages | {'weights["query"]'} <= set(boxes(second))
     assert min(map(smallest_text, (first, second))) >= 12
+
+
+def test_a_box_that_would_hide_the_whole_model_is_opened():
+    model = nn.Sequential([nn.Conv2d(2, 3), nn.Flatten(), *(nn.Dense(9, "tanh") for _ in range(3))], seed=0)
+    with mp.watch():
+        scores = model(np.ones((2, 1, 8, 8)))
+        shallow = sum(scores.tanh().sum() for _ in range(30))
+    assert "Conv2d" not in boxes(mp.draw(shallow).svg())  # here the model is not most of the work
+    with mp.watch():
+        scores = model(np.ones((2, 1, 8, 8)))
+        loss = scores.sum()
+    assert {"Conv2d", "Flatten", "Dense", "model.layers[0]", "loss"} <= set(boxes(mp.draw(loss).svg()))
+    assert "scores" in boxes(mp.draw(loss, detail="code").svg())
 
 
 def test_the_gpts_outline_has_each_statement_once_with_its_repeats_shape_and_gradient(gpt):

@@ -18,6 +18,8 @@ from .sources import source_boxes
 from .view import Box
 
 HOW_TO_WATCH = "To see it folded as your code is written, compute it inside `with mp.watch():`."
+_FEW_BOXES, _MOST_BOXES = 5, 16  # a picture with few has room to open one, up to this many in all
+_MOST_OF_THE_WORK = 2 / 3
 
 
 def with_operations(recording: Recording, spans: Iterable[Span]) -> list[Span]:
@@ -68,26 +70,40 @@ def find_call(recording: Recording, name: str) -> Span:
 
 
 class CodeFolder:
-    """`turns` picks the turn of each loop, in the order that the loops begin, counting from 1."""
+    """`turns` picks the turn of each loop, in the order that the loops begin, counting from 1.
 
-    def __init__(self, recording: Recording, span: Span, turns: Sequence[int], to_operations: bool) -> None:
+    `opened` is from `worth_opening`.
+    """
+
+    def __init__(
+        self,
+        recording: Recording,
+        span: Span,
+        turns: Sequence[int],
+        to_operations: bool,
+        opened: Sequence[object] = (),
+    ) -> None:
         self._recording = recording
+        self._to_open, self._depth = list(opened), 0
         self._turns = list(turns)
-        self._boxes: list[Box] = []
+        self.boxes: list[Box] = []
         self._notes: list[str] = []
         self._callers = [span] if span.function else []
         self.span = span
-        if span.kind == "call":
-            self._notes.append(f"Inside one call of {span.title}.")
+        self._say_inside(span)
         while (only := self._only_child(span)) and (to_operations or only.kind == "call" or only.children):
             span = only  # one box for everything would say nothing
             if span.kind == "call":
                 self._callers = [span]
-                self._notes[:] = [f"Inside one call of {span.title}."]
+                self._say_inside(span)
         self._add(span, "")
         if self._turns:
             loops = counted(len(turns) - len(self._turns), "loop")
             raise ArgumentError(f"turn picks a turn for each loop, but this picture has {loops} to pick in.")
+
+    def _say_inside(self, span: Span) -> None:
+        if span.kind == "call" and span.title != "<module>":  # which is a whole script
+            self._notes[:] = [f"Inside one call of {span.title}."]
 
     def _only_child(self, span: Span) -> Span | None:
         recording = self._recording
@@ -98,18 +114,18 @@ class CodeFolder:
         return children[0] if is_whole and not (span.kind == "loop" and self._turns) else None
 
     def partition(self) -> Partition:
-        boxes = source_boxes(self._recording, self._boxes, self._callers)
-        partition = Partition([*boxes, *self._boxes])
+        boxes = source_boxes(self._recording, self.boxes, self._callers)
+        partition = Partition([*boxes, *self.boxes])
         # The other turns read the same weights as the one shown. An arrow from each would bury the picture.
-        read = {s for box in self._boxes if box.role != "more" for s in partition.sources[box]}
+        read = {s for box in self.boxes if box.role != "more" for s in partition.sources[box]}
         read = {source for source in read if source.role in ("input", "parameter")}
-        for box in self._boxes:
+        for box in self.boxes:
             if box.role == "more":
                 partition.sources[box] = [source for source in partition.sources[box] if source not in read]
-        partition.notes += self._notes + ["turn= picks another."] * any(box.runs for box in self._boxes)
+        partition.notes += self._notes + ["turn= picks another."] * any(box.runs for box in self.boxes)
         calls = [
             call
-            for box in self._boxes
+            for box in self.boxes
             if box.span
             for call in box.span.children or [box.span]
             if call.kind == "call"
@@ -133,9 +149,21 @@ class CodeFolder:
             first = child.stop
             if child.kind == "loop":
                 self._add(child, where)
+            elif _identity(child) in self._to_open:
+                self._open(child, where)
             else:
                 self._add_box(child, where)
         self._add_operations(first, stop)
+
+    def _open(self, span: Span, where: str) -> None:
+        self._to_open.remove(_identity(span))
+        if span.statement and not self._depth:
+            self._notes.append(f"`{printable(' '.join(span.statement.text.split()), 60)}` is opened.")
+        callers = self._callers[:]
+        self._depth += 1
+        self._add(span, where)
+        self._depth -= 1
+        self._callers = callers  # the picture is still that of the outer code, and uses its names
 
     def _add_one_of(self, span: Span, runs: Sequence[Span], where: str) -> None:
         noun = "turn" if span.kind == "loop" else "call"
@@ -186,7 +214,7 @@ class CodeFolder:
         if runs:
             box = Box("more", self._owned(first, stop), title=counted(len(runs), noun), code=what)
             box.runs = [list(self._results_in(run)) for run in runs]
-            self._boxes.append(box)
+            self.boxes.append(box)
 
     def _results_in(self, run: Span) -> Iterator[Node]:
         for span in with_operations(self._recording, run.children) if run.kind == "turn" else [run]:
@@ -210,7 +238,7 @@ class CodeFolder:
         else:
             box.code = recording.names.objects.get(_owner(span), "")
         box.subtitle = where
-        self._boxes.append(box)
+        self.boxes.append(box)
 
     def _owned(self, first: int, stop: int) -> list[Node]:
         """A leaf with a name gets a box of its own, wherever it was made."""
@@ -219,7 +247,34 @@ class CodeFolder:
 
     def _add_operations(self, first: int, stop: int) -> None:
         nodes = self._recording.nodes[first:stop]
-        self._boxes += [Box("operation", [node], (node,)) for node in nodes if node.operation]
+        self.boxes += [Box("operation", [node], (node,)) for node in nodes if node.operation]
+
+
+def worth_opening(recording: Recording, span: Span) -> list[object]:
+    """`loss = cost(model(x))` in two boxes teaches nothing. Open the largest until the stages show."""
+    opened: list[object] = []
+    worthwhile = 0
+    boxes = CodeFolder(recording, span, (), True).boxes
+    while True:
+        work = {box.span: recording.count_operations(box.span) for box in boxes if box.span}
+        largest = max(work, key=work.__getitem__, default=None)
+        if largest is None or len(work) >= _FEW_BOXES or _identity(largest) in opened:
+            break
+        has_parts = bool(with_operations(recording, largest.children))
+        if not has_parts or work[largest] < _MOST_OF_THE_WORK * sum(work.values()):
+            break
+        opened.append(_identity(largest))
+        boxes = CodeFolder(recording, span, (), True, opened).boxes
+        if len(boxes) > _MOST_BOXES:
+            break
+        if sum(box.span is not None for box in boxes) > len(work):  # one box for another shows no more
+            worthwhile = len(opened)
+    return opened[:worthwhile]
+
+
+def _identity(span: Span) -> object:
+    """The same in every turn of a loop."""
+    return span.statement or (span.title, _owner(span))
 
 
 def hide_inputs(partition: Partition) -> None:

@@ -11,7 +11,7 @@ from ...watching.tree import Span
 from ..recording import Recording
 from . import batches, elision, titles
 from .caching import once_per_recording
-from .code import HOW_TO_WATCH, CodeFolder, hide_inputs
+from .code import HOW_TO_WATCH, CodeFolder, hide_inputs, worth_opening
 from .matrices import spread_layers
 from .modules import by_module, calls_in
 from .neurons import Network
@@ -148,8 +148,9 @@ class Folder:
     def _by_code(self, detail: str, unfolded: Budget, budgets: Sequence[Budget]) -> Iterator[View]:
         """The boxes of inputs go before any statement does, since the statements' code names them."""
         span, to_operations = self._span or self._recording.tree, detail != "code" or bool(self._span)
+        opened = worth_opening(self._recording, span) if detail == "auto" else []
         for at, budget in enumerate([unfolded, unfolded, *_shrinking(unfolded, budgets[0]), *budgets]):
-            partition = CodeFolder(self._recording, span, self._turns, to_operations).partition()
+            partition = CodeFolder(self._recording, span, self._turns, to_operations, opened).partition()
             if at:
                 hide_inputs(partition)
             elision.fold_sums(partition, self._is_wanted)

@@ -39,7 +39,7 @@ def source_boxes(recording: Recording, boxes: Sequence[Box], calls: Sequence[Spa
 
     found = []
     for (stem, shown), family in families.items():
-        is_one_object = all(box.span and box.span.kind == "call" and box.span.function for box in shown)
+        is_one_object = all(box.span and box.span.kind == "call" for box in shown)
         if len(family) > (1 if is_one_object or "#" in family[0] else _MOST_APART):
             nodes = [node for name in family for node in parts[name]]
             title = common_path(family) if nodes[0] in names.home else stem
