@@ -377,6 +377,15 @@ def test_a_short_folded_sum_shows_its_formula():
     assert boxes(mp.draw(h).svg())["v₄ = w · 2 + u · start + b"][0] == "1.1"
 
 
+@pytest.mark.parametrize("function", [mp.tanh, lambda x: x + 1, lambda x: x * x.sigmoid(), nn.Flatten()])
+def test_weights_are_drawn_into_a_dense_layer_after_a_function(function, tmp_path):
+    model = nn.Sequential([nn.Dense(3), function, nn.Dense(2)], seed=0)
+    loss = model(np.array([[1.0, 2.0]])).sum()
+    written = set(words(parse(mp.draw(loss, detail="neuron").svg())))
+    assert {number(float(weight)) for weight in model.layers[2].weight.data.flat} <= written
+    mp.explain(loss).save(tmp_path / "same_view.html")
+
+
 def test_a_flat_picture_wraps_to_suit_a_page():
     w1, w2, b = Value(1.0), Value(-0.5), Value(0.25)
     assert int(parse(mp.draw(((2 * w1 + 1 * w2 + b).relu() - 1) ** 2).svg()).get("width")) < 1200
@@ -398,7 +407,9 @@ def test_dot_says_what_the_picture_says(case, phase):
     by_id = {part.get("id"): " ".join(words(part)).split() for part in plain.iter(f"{pictured.SVG}g")}
     for part in having(ours, "node") + having(ours, "edge"):
         said = " ".join(words(part)).removeprefix("⋮ ").split()
-        assert sorted(said) == sorted(by_id[part.get("id")]) or not said  # DOT has room for every weight
+        if not said and part in having(ours, "edge"):  # a weight with no room for its number has a tooltip
+            said = part.findtext(f"{pictured.SVG}title").partition(": ")[2].split()
+        assert sorted(said) == sorted(by_id[part.get("id")])
 
 
 @pytest.mark.parametrize("case", [pictured.four_examples, pictured.with_dropout])

@@ -8,7 +8,7 @@ from ...rules import Kind, products
 from ..recording import Recording
 from ..text import subscript
 from .batches import example_note
-from .modules import is_parameter
+from .modules import is_parameter, parameters_of
 from .neurons import WIDE_LAYERS, ends
 from .view import Box, Group, Link, View
 
@@ -22,6 +22,7 @@ def spread_layers(recording: Recording, view: View, rows: int) -> None:
     arriving: dict[Box, list[Link]] = {}
     for link in view.links:
         arriving.setdefault(link.target, []).append(link)
+    feeds_a_layer = {link.source for link in view.links if link.target.role == "layer"}
 
     def spread(box: Box, title: str) -> Column:
         (node,) = box.shows
@@ -38,7 +39,8 @@ def spread_layers(recording: Recording, view: View, rows: int) -> None:
         return columns[box]
 
     for box in view.boxes:
-        if box.role != "layer" or len(box.shows) != 1 or not getattr(box.shows[0].result, "size", 0):
+        is_stage = box.role == "layer" or (box.role == "operation" and box in feeds_a_layer)
+        if not is_stage or len(box.shows) != 1 or not getattr(box.shows[0].result, "size", 0):
             continue
         first = next(node for node in box.nodes if node.operation)
         feed = next((link for link in arriving.get(box, ()) if set(link.edges) == {(first, 0)}), None)
@@ -47,6 +49,8 @@ def spread_layers(recording: Recording, view: View, rows: int) -> None:
         if first.operation is products.affine and is_parameter(first.inputs[1]) and first.operands[0].size:
             if feed and feed.source not in columns and feed.source.is_leaf:
                 spread(feed.source, "inputs")
+            elif feed and feed.source not in columns and _is_function_of_rows(feed.source, first):
+                spread(feed.source, _heading(feed.source, recording))
             if first.inputs[0] is None:
                 data = Box("data", [], column=box.column - 1)
                 columns[data] = _data_column(first, data, rows)
@@ -59,7 +63,7 @@ def spread_layers(recording: Recording, view: View, rows: int) -> None:
             for neuron in columns[box].values():
                 neuron.bias = first.inputs[2] if neuron.element else None
         elif feed and feed.source in columns and _only_scales(box, first):
-            pairs = zip(columns[feed.source].values(), spread(box, box.title).values())
+            pairs = zip(columns[feed.source].values(), spread(box, _heading(box, recording)).values())
             inner += [Link(source, target, feed.edges, element=target.element) for source, target in pairs]
             replaced.add((feed.source, box))
 
@@ -77,6 +81,16 @@ def spread_layers(recording: Recording, view: View, rows: int) -> None:
         view.notes.append(example_note(1, batch))
     if any(None in column for column in columns.values()):
         view.notes.append(WIDE_LAYERS)
+
+
+def _heading(box: Box, recording: Recording) -> str:
+    return box.title or recording.formula(box.shows[0])
+
+
+def _is_function_of_rows(box: Box, affine: Node) -> bool:
+    """A step with no weights, such as a flattening. A layer that has some keeps its own box."""
+    is_input = len(box.shows) == 1 and box.shows[0] is affine.inputs[0]
+    return is_input and box.role in ("operation", "layer") and not parameters_of([box])
 
 
 def _only_activates(box: Box, first: Node) -> bool:

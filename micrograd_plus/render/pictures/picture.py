@@ -118,6 +118,10 @@ class Picture:
             for group, rect in self.layout.panels.items()
         ]
 
+    def blank(self) -> list[Part]:
+        """Before the first step: only the inputs have their numbers, and nothing is lit."""
+        return self._parts(_Moment(-1, "both"), {})
+
     def finished(self, phase: str) -> list[Part]:
         """The end of the forward pass, or of both passes."""
         return self._parts(_Moment(self.numbers.end_of(phase), phase), {})

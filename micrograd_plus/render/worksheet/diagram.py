@@ -6,7 +6,6 @@ from dataclasses import replace
 from ...narration.recording import Recording
 from ..pictures.engines import NoGraphvizError
 from ..pictures.fitting import legible
-from ..pictures.picture import _Moment
 from ..pictures.shapes import Card, Part, Pen, Rect, Scene, Shape, Text
 from .content import Block, Diagram
 
@@ -37,10 +36,7 @@ def diagrams(recording: Recording) -> tuple[list[Block], list[Block]]:
         paper = Card("paper", Rect(0, 0, picture.width, picture.height), 0, Pen(fill="paper"))
         return [Diagram(Scene(picture.width, picture.height, [Part("paper", [paper]), *parts]), scale)]
 
-    blank = [
-        replace(part, shapes=list(map(_emptied, part.shapes)), tooltip="")
-        for part in picture._parts(_Moment(-1, "both"), {})
-    ]
+    blank = [replace(part, shapes=list(map(_emptied, part.shapes)), tooltip="") for part in picture.blank()]
     return diagram(blank), diagram(picture.finished("both"))
 
 
