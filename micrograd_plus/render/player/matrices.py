@@ -3,9 +3,13 @@
 from collections.abc import Hashable, Iterator
 from typing import Any
 
+import numpy as np
+
 from ...engine.node import Node
 from ...rules import products
 from .replay import Replay
+
+_FIRST_FEW, _LAST_FEW = 6, 2  # together, MOST_IN_A_ROW in web/matrix.js
 
 
 def layers(replay: Replay) -> list[list[dict[str, Any]]]:
@@ -16,7 +20,7 @@ def layers(replay: Replay) -> list[list[dict[str, Any]]]:
         first = sums[0]
         call: dict[str, Any] = {"sums": [replay.index[node] for node in sums]}
         if first.operation is products.affine and first.inputs[0] is None:
-            call["given"] = replay.tape.cell(first.operands[0])
+            call["given"] = replay.tape.cell(_ends(first.operands[0]))
         weights = [_first_weight(node) for node in sums]
         layer = next((layer_of[weight] for weight in weights if weight in layer_of), None)
         if layer is None:
@@ -24,6 +28,11 @@ def layers(replay: Replay) -> list[list[dict[str, Any]]]:
         layer.append(call)
         layer_of.update(dict.fromkeys(weights, layer))
     return found
+
+
+def _ends(rows: Any) -> Any:
+    """The columns that the page can show. No box holds a layer's plain input, so the rest are never seen."""
+    return np.delete(rows, np.s_[_FIRST_FEW:-_LAST_FEW], axis=-1)
 
 
 def _calls(replay: Replay) -> Iterator[list[Node]]:

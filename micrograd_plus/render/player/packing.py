@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 _EXACT = 1024  # numbers. A larger array keeps seven digits of each.
+_FIRST, _LAST = 16, 2  # the neurons of a wide layer that are drawn
 
 
 def packed(data: Any) -> str:
@@ -31,7 +32,21 @@ def packed_array(array: Any, most: int | None = None) -> dict[str, Any]:
         scale = math.ldexp(0.5, math.frexp(largest)[1])
         numbers = (numbers / scale).astype("<f4")
     data = base64.b64encode(numbers.tobytes()).decode()
-    return {"shape": np.shape(array), "bytes": numbers.itemsize, "scale": scale, "data": data}
+    whole = {"shape": np.shape(array), "bytes": numbers.itemsize, "scale": scale, "data": data}
+    return whole if numbers.size == np.size(array) else {**whole, "rest": _landmarks(array)}
+
+
+def _landmarks(array: Any) -> dict[str, Any]:
+    """What is shown of a cut array beyond its first numbers: its extremes, and the corners of its matrix."""
+    height, width = (1, *array.shape)[-2:]
+    rows, columns = (np.r_[: min(size, _FIRST), max(size - _LAST, 0) : size] for size in (height, width))
+    flat = np.ravel(array)
+    extremes = [flat.argmin(), flat.argmax()]
+    if not np.isfinite(flat[extremes]).all():
+        is_finite = np.isfinite(flat)
+        extremes = [np.where(is_finite, flat, np.inf).argmin(), np.where(is_finite, flat, -np.inf).argmax()]
+    places = np.union1d(np.add.outer(rows * width, columns), extremes)
+    return {"places": differences(places), "numbers": packed_array(flat[places])}
 
 
 def fair_share(sizes: Sequence[int], budget: int) -> int | None:

@@ -23,11 +23,8 @@ from .switches import choices
 
 OWN, CONSTANT = -1, -2
 
-_ARITHMETIC = (
-    pointwise.add,
-    pointwise.subtract,
-    pointwise.multiply,
-)  # their sentences only repeat a constant
+# Their sentences only repeat a constant.
+_ARITHMETIC = (pointwise.add, pointwise.subtract, pointwise.multiply, pointwise.divide)
 _DISTINCT = 4  # characters. A shorter constant could be mistaken for another part of its sentence.
 _ALL_ALIKE = str.maketrans("123456789₁₂₃₄₅₆₇₈₉", "000000000₀₀₀₀₀₀₀₀₀")
 

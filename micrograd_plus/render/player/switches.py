@@ -1,6 +1,7 @@
 """Lets the page switch a neuron's activation: the tape holds every choice, and a `choose` row picks one."""
 
-from collections.abc import Container, Iterator
+import re
+from collections.abc import Callable, Container, Iterator
 
 from ...engine.node import Node
 from ...narration.folding.modules import calls_in
@@ -39,7 +40,7 @@ def switches_in(recording: Recording, locked: Container[Node], tape: Tape) -> di
     if len(activations) > MAX_ACTIVATIONS:
         return {}
     found = {}
-    for calls in _neurons(activations):
+    for calls in _neurons(activations, recording):
         if not any(node in locked for node in calls):
             first = calls[0]
             assert first.operation
@@ -48,12 +49,13 @@ def switches_in(recording: Recording, locked: Container[Node], tape: Tape) -> di
     return found
 
 
-def _neurons(activations: list[Node]) -> list[list[Node]]:
+def _neurons(activations: list[Node], recording: Recording) -> list[list[Node]]:
     """Activations of one kind that share a weight or a bias are calls of one neuron."""
     neurons: list[list[Node]] = []
     owner: dict[tuple[object, ...], list[Node]] = {}
     for node in activations:
-        keys = [(leaf.serial, node.operation, node.operands[1:]) for leaf in _own_leaves(node)]
+        own = _own_leaves(node, recording) or _weights_after(node, recording)
+        keys = [(leaf.serial, node.operation, node.operands[1:]) for leaf in own]
         calls = next((owner[key] for key in keys if key in owner), None)
         if calls is None:
             neurons.append(calls := [])
@@ -62,16 +64,30 @@ def _neurons(activations: list[Node]) -> list[list[Node]]:
     return neurons
 
 
-def _own_leaves(activation: Node) -> list[Node]:
+def _own_leaves(activation: Node, recording: Recording) -> list[Node]:
     """The leaves of its sum that cannot be inputs shared with other neurons.
 
-    Those are the parameters, if any are declared. Otherwise, they are the leaves that are added, or that
-    multiply something other than a leaf. Only where there are none does the order in w * x decide.
+    Those are the parameters, if any are declared. Otherwise each is the only leaf of its term, or the only
+    one with a gradient, or the only one that an object holds. The order in w * x says nothing.
     """
     terms = list(_terms(activation))
     leaves = [[x for x in factors if x is not None and x.operation is None] for factors in terms]
     declared = [each[0] for each in ([x for x in some if x.is_parameter] for some in leaves) if each]
-    return declared or [some[0] for some in leaves if len(some) == 1] or [some[0] for some in leaves if some]
+
+    def alone(passes: Callable[[Node], bool]) -> list[Node]:
+        return [each[0] for each in (list(filter(passes, some)) for some in leaves) if len(each) == 1]
+
+    def is_attribute(leaf: Node) -> bool:
+        return leaf in recording.names.home and "." in re.sub(r"\[.*?\]", "", recording.names.home[leaf][0])
+
+    return declared or alone(lambda leaf: leaf.requires_grad) or alone(is_attribute)
+
+
+def _weights_after(activation: Node, recording: Recording) -> list[Node]:
+    """The next layer weighs each call of a neuron with the same leaves."""
+    users = [edge.node for edge in recording.edges_into.get(activation, ())]
+    factors = [x for user in users if user.operation is pointwise.multiply for x in user.inputs]
+    return [x for x in factors if x is not None and x.operation is None and x.requires_grad]
 
 
 def _terms(activation: Node) -> Iterator[tuple[Node | None, ...]]:

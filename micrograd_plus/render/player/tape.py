@@ -16,7 +16,7 @@ from ...rules import Operand, Operation
 from ...rules.operation import Recorder
 from .packing import fair_share, packed_array
 
-MOST_CELLS = 2_000_000  # of all arrays together, which take about 10 MB
+MOST_CELLS = 150_000  # of all arrays together, which take 0.7 MB at most
 
 
 class Tape:

@@ -99,11 +99,12 @@ def test_a_finger_drags_an_embedded_picture_only_where_it_is_too_tall(player, ne
 
 
 @pytest.mark.parametrize("size", [NOTEBOOK, PHONE])
-def test_pointing_at_a_cell_brings_its_whole_link_into_sight(player, size):
+def test_pointing_at_a_cell_brings_its_link_into_sight_and_keeps_the_text_legible(player, size):
     player.open(deep_network(), "tab=matrix", size=size)
     for cell in player.page.locator(".product > figure:first-child .cell").all()[::2]:
         cell.hover()
-        assert out_of_sight(player, "#sheet .hovered") == 0
+        assert out_of_sight(player, "#sheet .hovered:not(.node)") == 0
+        assert player.page.eval_on_selector_all("#sheet text", _SMALLEST_TEXT) >= 12
 
 
 @pytest.mark.parametrize("size", [NOTEBOOK, PHONE])

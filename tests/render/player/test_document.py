@@ -1,11 +1,18 @@
 """What can be checked of the page without a browser."""
 
+import operator
 import re
 from importlib.resources import files
 
+import pytest
+
+import micrograd_plus as mp
+from micrograd_plus import Value
 from micrograd_plus.narration.recording import Recording
 from micrograd_plus.render import player
 from micrograd_plus.render.pictures.theme import COLOURS
+from micrograd_plus.render.player.replay import Replay
+from micrograd_plus.render.player.script import script
 from micrograd_plus.rules import OPERATIONS
 
 WEB = files(player) / "web"
@@ -35,3 +42,13 @@ def test_the_same_graph_gives_the_same_page_and_keeps_its_gradients(network):
     (first, parameters), (second, _) = page(), page()
     assert first == second
     assert [parameter.grad for parameter in parameters] == [0] * 13
+
+
+@pytest.mark.parametrize("combine", [operator.add, operator.sub, operator.mul, operator.truediv])
+@pytest.mark.parametrize("order", [1, -1])
+def test_steps_that_differ_only_in_a_constant_have_the_same_sentences(combine, order):
+    def sentences(*constants):
+        terms = [combine(*[Value(0.5), each][::order]) for each in constants]
+        return script(Replay(Recording(mp.dot(terms, terms))))["kinds"][:-1]
+
+    assert sentences(1.375) == sentences(7.625) == sentences(1.375, 7.625, 2.125)

@@ -2,15 +2,20 @@
 
 import random
 import re
+from collections import Counter
+from functools import partial
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, nn, optim
+from micrograd_plus.narration.recording import Recording
 from micrograd_plus.narration.text import number
 from micrograd_plus.render.pictures.fitting import legible
 from micrograd_plus.render.pictures.shapes import Scene
+from micrograd_plus.render.player.replay import Replay
 from micrograd_plus.render.player.switches import ACTIVATIONS
 from micrograd_plus.rules import OPERATIONS, Variadic
 
@@ -319,15 +324,16 @@ def test_graphs_with_no_sliders_say_why(player, monkeypatch):
     assert player.texts(".path .amount b") == ["3", "3", "2"]
 
 
-@pytest.mark.parametrize("has_bias", [True, False])
-@pytest.mark.parametrize("given", [float, Value])
+@pytest.mark.parametrize(
+    ("has_bias", "given"), [(True, Value), (False, float), (False, partial(Value, requires_grad=False))]
+)
 def test_a_hand_written_neurons_switch_holds_for_every_example_and_no_other_neuron(player, has_bias, given):
     def build(first):
         weights = [[Value(0.5), Value(-1.0)], [Value(0.25), Value(2.0)]]
         biases = [Value(0.1), Value(-0.2)] if has_bias else [0, 0]
         examples = [[given(a), given(b)] for a, b in [(1, 2), (3, -1), (0.5, 0.5)]]
         return sum(
-            activation(sum((w * x for w, x in zip(row, xs)), bias))
+            activation(sum((x * w for w, x in zip(row, xs)), bias))
             for xs in examples
             for activation, row, bias in zip([first, mp.tanh], weights, biases)
         )
@@ -337,6 +343,19 @@ def test_a_hand_written_neurons_switch_holds_for_every_example_and_no_other_neur
     assert len(player.texts(".switches select")) == 3  # all, and each of the two
     player.page.select_option(".switches select >> nth=1", "relu")
     assert player.text(".readout b") == number(build(mp.relu).data)
+
+
+@pytest.mark.parametrize("weight_first", [True, False])
+@pytest.mark.parametrize(
+    ("fact", "calls"), [("attribute", [3, 3]), ("next layer", [3, 3]), ("none", [1] * 6)]
+)
+def test_the_order_of_factors_never_decides_which_is_the_weight(weight_first, fact, calls):
+    weights, xs = [Value(0.5), Value(-1.0)], [Value(1.0), Value(2.0), Value(3.0)]
+    after = [Value(2.0), Value(3.0)] if fact == "next layer" else [2, 3]
+    total = sum((w * x if weight_first else x * w).tanh() * v for x in xs for w, v in zip(weights, after))
+    if fact == "attribute":
+        weights = SimpleNamespace(w=weights)
+    assert list(Counter(Replay(Recording(total)).switches.values()).values()) == calls
 
 
 def test_a_link_keeps_the_sliders_and_switches(player, neuron):

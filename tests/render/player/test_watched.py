@@ -182,6 +182,35 @@ def test_a_page_holds_a_bounded_number_of_cells_and_says_so(player, monkeypatch)
     assert "only its first" not in player.text(".inspector")
 
 
+def test_an_array_that_is_cut_short_keeps_its_range_and_the_weights_that_are_drawn(player, monkeypatch):
+    monkeypatch.setattr("micrograd_plus.render.player.tape.MOST_CELLS", 1000)
+    layer, rows = nn.Dense(40, "linear", 30), np.linspace(0, 1, 1500).reshape(50, 30)
+    z = layer(rows)
+    player.open(mp.explain((z * z).sum()), "tab=paths&node=z")
+    assert f"{number(z.data.min())} to {number(z.data.max())}" in player.text(".inspector")
+    assert f"up to {number(2 * np.abs(z.data).max())}" in player.text(".inspector")
+    player.page.click("#tabs [name=matrix]")
+    uses = player.texts("[name=use-0] option")
+    assert 1 < len(uses) < 50 and uses[0] == "use 1 of 50"
+    player.page.select_option("[name=use-0]", index=len(uses) - 1)
+    assert "no value" not in player.text(".matrices") and "no value" not in player.picture()
+    assert player.texts("figure.parameter >> nth=0 >> .cell")[-1] == number(layer.weight.data[-1, -1])
+    ends = rows[len(uses) - 1, [0, 1, 2, 3, 4, -2, -1]]
+    assert player.texts("figure.value >> nth=0 >> .cell") == list(map(number, ends))
+
+
+def test_a_line_that_makes_weights_shows_them_all(player):
+    class Model:
+        def __init__(self):
+            self.w, self.b = [Value(float(k)) for k in range(1, 40)], Value(-5.0)
+
+    with mp.watch():
+        model = Model()
+        total = sum(model.w) + model.b
+    player.open(mp.explain(total), "step=end&tab=code")
+    assert "(40,) −5 to 39" in player.text(".line:has-text('model = Model()')")
+
+
 def test_each_path_through_arrays_has_its_size(player):
     x = Tensor([[1.0, -2.0], [0.5, 3.0]], label="x")
     explanation = player.open(mp.explain(((x @ x).tanh() + 3 * x).sum()), "tab=paths&node=x")

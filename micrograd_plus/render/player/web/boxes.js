@@ -125,7 +125,7 @@ class Face {
     if (!this.content) return;
     const readings = KINDS.map((kind) => box.figures.read(kind, step));
     this.content.write(readings, room + SIDE);
-    this.bar?.setAttribute("width", room * this.scale(extent(readings[1].numbers).size));
+    this.bar?.setAttribute("width", room * this.scale(readings[1].range.size));
   }
 }
 

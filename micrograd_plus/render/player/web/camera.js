@@ -38,7 +38,7 @@ class Camera {
     if (!this.size) return;
     if (this.userMoved) this.measure();
     else this.open(this.size);
-    if (this.shot) this.follow(...this.shot);
+    if (this.shot) this.follow(this.shot);
   }
 
   freeRoom() {
@@ -74,14 +74,14 @@ class Camera {
     this.apply();
   }
 
-  // Bring rectangles of the picture into sight: all, if a scale of `least` holds them, or else the first.
+  // Bring rectangles of the picture into sight: all, if they can then be read, or else the first.
   // A zoom that the user chose is kept.
-  follow(rectangles, least = READABLE) {
-    this.shot = [rectangles, least];
+  follow(rectangles) {
+    this.shot = rectangles;
     const usual = this.userMoved ? this.scale : this.restingScale;
     const all = boundsOf(rectangles);
     const holding = Math.min(usual, this.scaleFor(all.w, all.h));
-    const holdsAll = holding >= (this.userMoved ? usual : least);
+    const holdsAll = holding >= (this.userMoved ? usual : READABLE);
     const [{ x, y, w, h }, scale] = holdsAll ? [all, holding] : [rectangles[0], usual];
     const shift = (offset, start, length, whole, low, high) => {
       const from = offset + start * scale;

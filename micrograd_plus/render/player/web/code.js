@@ -101,9 +101,19 @@ class Code {
   }
 
   figuresOf(run) {
-    const hasResult = run?.kind === "statement" && run.result?.shows.some((node) => node >= 0);
-    const result = hasResult ? run.result : run?.kind === "statement" && { shows: [run.stop - 1] };
-    return result ? (run.figures ??= new Figures(this.player.graph, result)) : undefined;
+    if (run?.kind !== "statement") return undefined;
+    const { graph } = this.player;
+    // What it assigned, or else all that it made for later use, as `model = MLP()` makes weights.
+    const isKept = (node) => node === run.stop - 1 || graph.lastUser[node] >= run.stop;
+    const result = () =>
+      run.result?.shows.some((node) => node >= 0)
+        ? run.result
+        : { shows: range(run.first, run.stop).filter(isKept) };
+    if (!("figures" in run)) {
+      const figures = new Figures(graph, result());
+      run.figures = figures.isRagged && !run.result ? undefined : figures;
+    }
+    return run.figures;
   }
 
   annotate(line, run, step, version) {
@@ -114,7 +124,7 @@ class Code {
     if (!figures) return refill(line.numbers);
     const [value, grad] = KINDS.map((kind) => figures.read(kind, step));
     const bar = make("i");
-    bar.style.width = `${100 * this.scale(extent(grad.numbers).size)}%`;
+    bar.style.width = `${100 * this.scale(grad.range.size)}%`;
     const figure = (reading) =>
       make(reading.isKnown ? `b.${reading.kind}` : "b.unknown", {}, labelled(reading));
     const shape = figures.shape.length ? make("small", {}, `${shapeText(figures.shape)} `) : [];

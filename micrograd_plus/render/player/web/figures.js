@@ -8,7 +8,7 @@ class Figures {
     const nodes = shows.filter((node) => node >= 0);
     const inner = shapeOf(nodes.at(-1));
     const isRagged = graph.hasArrays && nodes.some((node) => String(shapeOf(node)) !== String(inner));
-    Object.assign(this, { graph, at, shows: isRagged ? nodes.slice(-1) : shows });
+    Object.assign(this, { graph, at, isRagged, shows: isRagged ? nodes.slice(-1) : shows });
     this.nodes = isRagged ? this.shows : nodes;
     this.holdsArrays = inner.length > 0;
     this.each = this.holdsArrays ? tape.array(graph.values[nodes.at(-1)]).numbers.length : 1;
@@ -41,6 +41,7 @@ class Figures {
   read(kind, step) {
     const { graph, each } = this;
     const [numbers, known] = [new Float64Array(this.count).fill(NaN), new Uint8Array(this.count)];
+    const beyond = []; // of arrays that were cut short
     let [isKnown, isPartial] = [false, false];
     this.shows.forEach((node, index) => {
       const row = node < 0 ? undefined : graph.rowAt(kind, node, step);
@@ -49,16 +50,19 @@ class Figures {
       isKnown = true;
       if (!graph.tape.isNumber(row) && !graph.tape.array(row)) return; // a large sum that is not complete
       for (let at = 0; at < each; at++) numbers[index * each + at] = graph.tape.element(row, this.at ?? at);
+      if (this.holdsArrays) beyond.push(...(graph.tape.array(row)?.beyond.values() ?? []));
       known.fill(1, index * each, (index + 1) * each);
     });
     if (kind === "grad" && this.nodes.every((node) => graph.constants.has(node))) {
-      return { kind, numbers: numbers.fill(NaN), known: known.fill(0), isConstant: true };
+      return { kind, numbers: numbers.fill(NaN), known: known.fill(0), range: extent([]), isConstant: true };
     }
-    return { kind, numbers, known, isKnown, isPartial: isKnown && isPartial };
+    const { low, high } = extent(numbers);
+    const range = extent([low, high, ...beyond]);
+    return { kind, numbers, known, range, isKnown, isPartial: isKnown && isPartial };
   }
 
   largestGradient() {
-    return extent(this.read("grad", Infinity).numbers).size;
+    return this.read("grad", Infinity).range.size;
   }
 
   // The cell that matters most to the result.
@@ -72,13 +76,13 @@ class Figures {
 const shapeText = (shape) => `(${shape.join(", ")}${shape.length === 1 ? "," : ""})`;
 
 // One number of a reading, or the range of its values, or the size of its largest gradient.
-function figureText({ kind, numbers, known, isKnown, isPartial, isConstant }, index) {
+function figureText({ kind, numbers, known, range, isKnown, isPartial, isConstant }, index) {
   if (isConstant) return index === undefined ? "none" : "·";
   const more = isPartial ? " + …" : "";
   if (index !== undefined) return known[index] ? formatNumber(numbers[index]) : "?";
   if (!isKnown) return "?";
   if (numbers.length === 1) return formatNumber(numbers[0]) + more;
-  const { low, high, size } = extent(numbers);
+  const { low, high, size } = range;
   if (low > high) return isPartial ? "…" : numbers.length ? "no value" : "empty";
   if (low === high) return `${sum(known) > 1 ? "all " : ""}${formatNumber(low)}${more}`;
   return kind === "grad"

@@ -45,9 +45,12 @@ class Matrix {
   // A layer is used once for each call, and for each example of a batch.
   layer(calls, number) {
     const { graph, tape, view } = this.player;
+    let count = 0;
     const uses = calls.flatMap((call) => {
       const examples = product(tape.shape(graph.values[call.sums[0]]).slice(0, -1));
-      return range(0, examples).map((example) => ({ ...call, example }));
+      const all = range(0, examples).map((example) => ({ ...call, example }));
+      count += examples;
+      return all.slice(0, Math.max(1, countWhile(all, (use) => this.isHeld(use))));
     });
     const isDrawn = ({ sums, example }) =>
       !example && view.links.some((link) => link.weight && holds(link.target.nodes, sums[0]));
@@ -56,11 +59,21 @@ class Matrix {
       this.picked.set(calls, use);
       this.build();
     };
-    const texts = uses.map((_, at) => `use ${at + 1} of ${uses.length}`);
+    const texts = uses.map((_, at) => `use ${at + 1} of ${count}`);
     const menu =
       uses.length > 1 ? picker(`use-${number}`, `The use of layer ${number + 1}`, texts, picked, pick) : [];
     const heading = make("div.row", {}, make("h2", {}, `layer ${number + 1}`), menu);
     return make("section", {}, heading, this.equation(this.numbersOf(uses[picked]), isDrawn(uses[picked])));
+  }
+
+  // Of a large batch, the page has only the first examples.
+  isHeld(use) {
+    const { graph, tape } = this.player;
+    const { height, width, x, z } = this.numbersOf(use);
+    return [x(width - 1), z(height - 1)].every(({ node, row = graph.values[node], at }) => {
+      const array = tape.array(row);
+      return !array || at < array.numbers.length;
+    });
   }
 
   // Where the numbers of one use are: each is a node, one number of a node, or the row of a plain number.
@@ -88,12 +101,13 @@ class Matrix {
     }
     const [height, width] = tape.shape(graph.values[graph.inputs(first)[1]]);
     const bias = graph.inputs(first)[2] >= 0 && ((i) => input(first, 2, i));
+    const held = given === undefined ? width : tape.shape(given).at(-1); // of plain data, only the ends
     const z = (i) => ({ node: first, at: example * height + i });
     return {
       height,
       width,
       w: (i, j) => input(first, 1, i * width + j),
-      x: (j) => input(first, 0, example * width + j),
+      x: (j) => input(first, 0, example * held + (j < width - LAST_FEW ? j : j - width + held)),
       bias,
       z,
     };

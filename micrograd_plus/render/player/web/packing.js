@@ -13,7 +13,10 @@ function runningSums(differences) {
 }
 
 // The numbers are flat, and stop short of the shape if the page had no room for them all.
-function unpackArray({ shape, bytes, scale, data }) {
+// Then `beyond` has a few of the others by their places, the least and the greatest among them.
+function unpackArray({ shape, bytes, scale, data, rest }) {
   const numbers = Float64Array.from(new (bytes === 4 ? Float32Array : Float64Array)(bytesOf(data).buffer));
-  return { shape, numbers: numbers.map((number) => number * scale) };
+  const others = rest && unpackArray(rest.numbers).numbers;
+  const beyond = new Map(rest && runningSums(rest.places).map((place, at) => [place, others[at]]));
+  return { shape, numbers: numbers.map((number) => number * scale), beyond };
 }

@@ -104,7 +104,7 @@ class Paths {
   }
 
   // Among arrays only Python can find a cause, and it had time for only so many.
-  causes({ numbers }) {
+  causes({ range }) {
     const { player } = this;
     const { node, at } = this.target;
     const { routes, causes } = player.data;
@@ -113,7 +113,7 @@ class Paths {
       : causesOf(player, node, this.found.edges).map(({ text }) => text);
     if (found) return found.map((text) => make("p.cause", {}, text));
     const call = make("code", {}, `why('${player.graph.nameOf(this.target)}')`);
-    return extent(numbers).size < causes.tiny
+    return range.size < causes.tiny
       ? [make("p.note", {}, "To learn why it is so small, call ", call, " in Python.")]
       : [];
   }

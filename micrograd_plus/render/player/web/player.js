@@ -229,7 +229,7 @@ class Player {
     this.stage.hovered.show(elementsOf(parts));
     this.stage.sheet.classList.toggle("pointing", parts.length > 0 && !fromPicture);
     this.panel?.hover?.(parts, fromPicture);
-    if (!fromPicture) this.stage.reveal(parts, 0);
+    if (!fromPicture) this.stage.reveal(parts);
   }
 
   apply(edits) {

@@ -120,16 +120,12 @@ class Stage {
   }
 
   // Bring these boxes and links into sight, or at least the first.
-  reveal(parts, least) {
+  reveal(parts) {
     const rectOf = ({ id }) => {
       const { x, y, width: w, height: h } = byId(id).getBBox();
       return { x, y, w, h };
     };
-    if (parts.length)
-      this.camera.follow(
-        parts.map((part) => part.rect ?? rectOf(part)),
-        least,
-      );
+    if (parts.length) this.camera.follow(parts.map((part) => part.rect ?? rectOf(part)));
   }
 
   // After a step, look at its boxes. After any other change, look at what the open panel is about.

@@ -104,6 +104,8 @@ class Tape {
 
   // One number stands for a whole array of it, as 0 does where no gradient arrives.
   element(row, at = 0) {
-    return this.isNumber(row) ? this.numbers[row] : (this.array(row)?.numbers[at] ?? NaN);
+    if (this.isNumber(row)) return this.numbers[row];
+    const array = this.array(row);
+    return array?.numbers[at] ?? array?.beyond.get(at) ?? NaN;
   }
 }
