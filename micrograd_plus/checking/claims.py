@@ -15,7 +15,7 @@ from ..narration.text import printable, shape
 from .by_hand import numbers_of
 from .nudging import directions, nudges, slope
 from .report import Report
-from .slips import Truth, counts_in, evidence, slip_in
+from .slips import Truth, counts_in, evidence, penalty_slip, slip_in
 from .suspects import counts_behind, suspects
 
 _ONE_BY_ONE = 400
@@ -178,6 +178,7 @@ def _cause(function: _Function, position: int, truth: Truth) -> str:
         slip = slip_in(claimed, truth, suspects(recording, node), counts_behind(recording))
     else:
         slip = slip_in(claimed, truth, counts=counts_in(_data_shapes(function)))
+    slip = slip or penalty_slip(claimed, truth, function.point[position])
     return " ".join(filter(None, [slip, evidence(claimed, truth)]))
 
 

@@ -68,6 +68,22 @@ def slip_in(
     return " ".join(found if len(found) < 2 else ["More than one slip would give these numbers.", *found])
 
 
+def penalty_slip(claimed: Any, truth: Truth, argument: Any) -> str:
+    """An error that is a multiple of the argument itself is what a penalty on its squares leaves."""
+    if (
+        np.size(argument) < 3
+        or not claimed.shape == np.shape(argument) == truth.shape
+        or not np.ptp(argument)
+    ):
+        return ""
+    along = truth.view(argument)
+    factor = float(along @ (truth.numbers - truth.view(claimed)) / (along @ along))
+    if not truth.matches(claimed + factor * argument):
+        return ""
+    cure = f"{number(abs(factor))} times the array itself is {'added' if factor > 0 else 'subtracted'}"
+    return f"It is right once {cure}. Look at the gradient of any penalty on its squares."
+
+
 def _noise(gradient: Any) -> float:
     return float(_TOLERANCE * np.abs(gradient).max(initial=0))
 

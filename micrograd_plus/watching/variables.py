@@ -127,11 +127,11 @@ def _parts(thing: Any) -> Iterable[tuple[str, Any]]:
         return ()
     file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
     if kind is SimpleNamespace or hasattr(kind, "parameters") or is_users(file):
-        return [(f".{name}", part) for name, part in _attributes(thing).items()]
+        return [(f".{name}", part) for name, part in attributes(thing).items()]
     return ()
 
 
-def _attributes(thing: Any) -> dict[str, Any]:
+def attributes(thing: Any) -> dict[str, Any]:
     found = {}
     with suppress(AttributeError):  # not every object has a __dict__
         found.update(object.__getattribute__(thing, "__dict__"))
@@ -173,7 +173,7 @@ def follow(path: ast.expr, scopes: Iterable[Mapping[str, Any]]) -> tuple[str, An
         case ast.Attribute(holder, name):
             text, thing = follow(holder, scopes)
             is_field = name in getattr(type(thing), "_fields", ())
-            return f"{text}.{name}", getattr(thing, name) if is_field else _attributes(thing)[name]
+            return f"{text}.{name}", getattr(thing, name) if is_field else attributes(thing)[name]
         case ast.Subscript(holder, index):
             text, thing = follow(holder, scopes)
             key = _index(index, scopes)

@@ -206,3 +206,18 @@ def test_a_closure_that_overwrites_is_named():
 def test_a_factor_is_put_down_to_the_batch_only_if_there_is_one():
     assert "batch" not in str(gradcheck(lambda w: np.sum(w**2), [1.0, 2.0], grad=[1.0, 2.0]))
     assert "batch has 3 rows" in str(gradcheck(lambda w: np.mean(w * np.arange(3.0)), 1.0, grad=3.0))
+
+
+@pytest.mark.parametrize("size", [4, 500])
+def test_a_penalty_that_is_left_out_is_named_even_where_the_function_edits_in_place(size):
+    W, data = np.random.default_rng(2).normal(size=(2, size))
+
+    def cost(W):
+        products = np.zeros(size)
+        products[:] = np.asarray(W, float) * data
+        return products.sum() + 0.1 * np.sum(W * W)
+
+    assert gradcheck(cost, W, grad=data + 0.2 * W).ok
+    assert "0.2 times the array itself is added" in gradcheck(cost, W, grad=data).message
+    assert "0.1 times the array itself is subtracted" in gradcheck(cost, W, grad=data + 0.3 * W).message
+    assert "penalty" not in gradcheck(cost, W, grad=data + W * W).message

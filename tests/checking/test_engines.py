@@ -95,6 +95,7 @@ MISTAKES = [
     ("slopes", "exp(-x))", "exp(x))", "forward", CHANGED),
     ("recursive", "self.number * other.number,", "self.number + other.number,", "forward", CHANGED),
     ("table", "a, b: a * b", "a, b: a**b", "forward", CHANGED),
+    ("closures", "squashed._backward = push", "self._backward = push", "nothing", "def tanh"),
     ("closures", "squashed._backward = push", "pass", "nothing", "def tanh"),
     ("closures", "            node._backward()", "            node._backward", "nothing", WALK),
     ("closures", 't, (self,), "tanh"', 't, (), "tanh"', "unlisted", "def tanh"),

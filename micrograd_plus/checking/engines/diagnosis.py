@@ -1,5 +1,6 @@
 """Says what a failed trial shows. It counts on the simpler trials having passed."""
 
+import inspect
 import math
 import operator
 from collections import Counter
@@ -10,6 +11,7 @@ from ...narration.recording import Recording
 from ...narration.steps import BackwardStep, joined
 from ...narration.text import number, times
 from ...rules import OPERATIONS
+from ...watching.variables import attributes
 from .blame import Replay
 from .engine import place_of
 from .expression import Term, agree
@@ -57,6 +59,8 @@ def _crash(trial: Trial) -> Mistake:
             f"right-hand side, and {trial.engine.name} has no {form.name}."
         )
         return Mistake("reflected", message, None, trial, form=form)
+    if "unhashable type" in described(error):  # the class is at fault, whichever operation met it first
+        form = None
     causes = [cause for sign, cause in _CAUSES.items() if sign in described(error)]
     if isinstance(error, RecursionError):
         return Mistake(
@@ -202,6 +206,14 @@ class _WrongGradient:
         if user is not expression.root and not self.got:
             outer = expression.arrows_from(user)[0]
             assert outer.term.form
+            if self._holds_rule_of(user, outer.term):
+                cause = (
+                    f"{outer.term.form.name} stores its rule on its input {expression.names[user]}, "
+                    "whose own rule is then lost. Store it on the result."
+                )
+                return replace(
+                    self._found("nothing", cause, outer.term.form.place, arrow), form=outer.term.form
+                )
             cause = (
                 f"The walk does not get past {expression.names[user]}. "
                 f"Does {outer.term.form.name} record it among the inputs of its result?"
@@ -225,6 +237,16 @@ class _WrongGradient:
             f"{expression.names[user]}.{self.trial.engine.gradient_name} = {number(upstream)}."
         )
         return self._found(kind, f"{cause} {cure}", place, arrow)
+
+    def _holds_rule_of(self, term: Term, other: Term) -> bool:
+        """Whether the node of `term` has a closure that the operation of `other` made."""
+        assert term.form and other.form
+        lines = self.survey.own_lines(other.form) - self.survey.own_lines(term.form)
+        rules = filter(inspect.isfunction, attributes(self.trial.nodes[term]).values())
+        return any(
+            rule.__closure__ and (rule.__code__.co_filename, rule.__code__.co_firstlineno) in lines
+            for rule in rules
+        )
 
     def _wrong_slope(self, arrow: Arrow, used: float, place: Place | None) -> Mistake:
         expression, local = self.expression, self.expression.local(arrow)
