@@ -1,5 +1,6 @@
 """mp.compile beside CasADi, jax.jit, micrograd and hand-written NumPy. Needs casadi, jax and micrograd.
 
+A step in `train` includes the update, which CasADi's time does not.
 Every rival's loss and gradient are compared with ours before it is timed. Our time includes zeroing the
 gradients, and everything that a step checks. Name tables to run only those: python compiling.py scalar dense
 """
@@ -8,6 +9,9 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("XLA_FLAGS", "--xla_cpu_multi_thread_eigen=false intra_op_parallelism_threads=1")
+
+if hasattr(os, "sched_setaffinity"):  # jax has threads that no flag turns off, so everyone gets one core
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 import random
 import sys
@@ -30,6 +34,7 @@ from micrograd_plus.compiler import EagerWarning
 warnings.simplefilter("error", EagerWarning)
 sys.setrecursionlimit(100_000)  # for micrograd
 rng = np.random.default_rng(0)
+STEPS = 1000
 
 # Each scalar program is written once, and takes its functions from one of these.
 OURS = {"relu": lambda x: x.relu(), "tanh": mp.tanh, "sigmoid": mp.sigmoid, "exp": mp.exp, "sin": mp.sin}
@@ -67,6 +72,12 @@ def compiled(f, params, *args):
     call = with_zeroing(mp.compile(f, params), params, *args)
     _, first = once(call)
     return call, first
+
+
+def in_train(f, params, *args):
+    """A call that takes STEPS steps of SGD natively. The rate is 0, so that the weights stay as they are."""
+    step, optimizer = mp.compile(f, params, "numba"), optim.SGD(params, 0.0)
+    return lambda: step.train(optimizer, [args] * STEPS)
 
 
 class CasadiStep:
@@ -117,7 +128,6 @@ def scalar_networks():
         ([5, 24, 12, 1], "sigmoid", 60),
         ([10, 40, 1], "tanh", 100),
         ([2, 8, 8, 1], "relu", 100),
-        ([3, 4, 4, 1], "tanh", 4),
     ]:
         random.seed(0)
         model = nn.MLP(sizes[0], sizes[1:], activation)
@@ -241,18 +251,20 @@ def dense_network(sizes, count, lr=0.001):
     for _ in range(3):
         loss, *others = (run() for run in rivals.values())
         np.testing.assert_allclose(others, loss, 1e-5)
-    best = race(rivals)
+    steps = 300 if sizes[1] < 256 else 20
+    best = race({"train": lambda: step.train(optimizer, [(X, y)] * steps)} | rivals, rounds=6)
+    best["train"] /= steps
     return (
         f"{'-'.join(map(str, sizes))}, batch {count}",
-        *map(duration, (best["ours"], best["jax"], best["numpy"])),
+        *map(duration, (best["train"], best["ours"], best["jax"], best["numpy"])),
+        times(best["jax"], best["train"]),
         times(best["jax"], best["ours"]),
-        times(best["ours"], best["numpy"]),
         *map(duration, (first["ours"], first["jax"])),
     )
 
 
 def dense_networks():
-    for sizes in [2, 16, 16, 2], [20, 32, 5], [784, 16, 16, 10]:
+    for sizes in [2, 16, 16, 2], [20, 32, 5], [7, 48, 24, 3], [784, 16, 16, 10]:
         yield dense_network(sizes, 10)
         yield dense_network(sizes, 100)
     yield dense_network([784, 256, 256, 10], 128)
@@ -282,9 +294,19 @@ def chain(length):
     return loss, 2
 
 
+def tiny_network(sizes):
+    program, count = handwritten_mlp(sizes, "tanh"), sum((a + 1) * b for a, b in pairwise(sizes))
+    return lambda functions, weights, rows: program(
+        functions, weights, [r[1:] for r in rows], [r[0] for r in rows]
+    ), count
+
+
 def narrow_graphs():
     for name, (program, count), data in [
+        ("3-4-4-1 tanh, 4 points", tiny_network([3, 4, 4, 1]), rng.normal(size=(4, 4))),
+        ("2-6-5-1 tanh, 7 points", tiny_network([2, 6, 5, 1]), rng.normal(size=(7, 3))),
         ("recurrent, 4 units, 50 steps", recurrent_net(4), rng.normal(size=(1, 51))),
+        ("recurrent, 11 units, 30 steps", recurrent_net(11), rng.normal(size=(1, 31))),
         ("recurrent, 16 units, 50 steps", recurrent_net(16), rng.normal(size=(1, 51))),
         ("recurrent, 16 units, 10 steps, 16 sequences", recurrent_net(16), rng.normal(size=(16, 11))),
         ("chain of 10,000 operations", chain(2000), np.array([0.5])),
@@ -294,21 +316,54 @@ def narrow_graphs():
         def f(data, program=program, params=params):
             return program(OURS, params, data.tolist())
 
-        ours, first = compiled(f, params, data)
+        calls = [with_zeroing(mp.compile(f, params, each), params, data) for each in ("numba", "numpy")]
+        first = once(calls[0])[1]
         rival, build = once(lambda: CasadiStep(program, params, data))  # noqa: B023
-        rival.check(ours, params)
-        eager = with_zeroing(lambda data: f(data).backward(), params, data)
-        best = race({"ours": ours, "eager": eager, "casadi": rival.through_buffer}, rounds=5)
-        yield (
-            name,
-            *map(duration, best.values()),
-            times(best["eager"], best["ours"]),
-            times(best["casadi"], best["ours"]),
-            *map(duration, (first, build)),
-        )
+        for call in calls:
+            rival.check(call, params)
+        rivals = {
+            "train": in_train(f, params, data),
+            **dict(enumerate(calls)),
+            "casadi": rival.through_buffer,
+        }
+        best = race(rivals, rounds=4)
+        best["train"] /= STEPS
+        speeds = [times(best["casadi"], best[how]) for how in ("train", 0)]
+        yield name, *map(duration, best.values()), *speeds, *map(duration, (first, build))
+
+
+def never_slower():
+    """Steps that are hard to replay, 2,000 calls each, with all their recording."""
+    X, y = rng.random((60_000, 784), np.float32), rng.integers(0, 10, 60_000)
+    model = nn.Sequential([nn.Dense(16, "relu", 784), nn.Dense(10)], seed=0)
+    params, ws, log = model.parameters(), [Value(0.1 * at) for at in range(40)], []
+
+    def loss(rows):
+        return nn.cross_entropy(model(X[rows]), y[rows])
+
+    for name, f, leaves in [
+        ("a slice of closed-over MNIST", lambda at: loss(slice(at, at + 32)), params),
+        ("random rows of it, drawn inside", lambda at: loss(rng.integers(0, 60_000, 32)), params),
+        ("a log of losses", lambda at: log.append(at) or loss(slice(at, at + 32)), params),
+        ("a number that Python reads", lambda at: loss(slice(int(at), int(at) + 32)), params),
+        ("Values, picked by a list index", lambda at: sum(w * ws[at % 40] for w in ws).tanh(), ws),
+        ("Values, with a counter", lambda at: log.append(at) or sum(w * at for w in ws).tanh(), ws),
+    ]:
+
+        def run(step, leaves=leaves):
+            for at in range(2000):
+                with_zeroing(step, leaves, at)()
+
+        with warnings.catch_warnings(action="ignore", category=EagerWarning):
+            best = race({
+                "compiled": lambda: run(mp.compile(f, leaves)),  # noqa: B023
+                "eager": lambda: run(lambda at: f(at).backward()),  # noqa: B023
+            }, rounds=2)  # fmt: skip
+        yield name, *[duration(each / 2000) for each in best.values()], times(best["compiled"], best["eager"])
 
 
 TABLES = {
+    "fallback": ("Hard to replay|compiled|eager|time against eager", never_slower),
     "scalar": (
         "Scalar network, loss and gradient|compiled|CasADi|speed against CasADi|against micrograd"
         "|first call|CasADi's build",
@@ -319,12 +374,12 @@ TABLES = {
         small_expression,
     ),
     "dense": (
-        "Dense network, whole step|compiled|jax.jit|NumPy|speed against jax.jit|time against NumPy"
+        "Dense network, whole step|in train|in a loop|jax.jit|NumPy|train against jax|loop against jax"
         "|first call|jax's first call",
         dense_networks,
     ),
     "narrow": (
-        "Deep and narrow|compiled|eager|CasADi|speed against eager|speed against CasADi"
+        "Small or narrow|in train|one call|one call, without Numba|CasADi|speed in train|speed of one call"
         "|first call|CasADi's build",
         narrow_graphs,
     ),

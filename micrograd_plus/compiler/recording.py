@@ -13,6 +13,7 @@ from ..engine import Node, ordered
 from ..engine.backward import add_to_grads
 from ..engine.node import next_serial
 from ..engine.support.names import describe
+from ..engine.support.protocols import flags_set
 from .codegen import native, python
 from .codegen.table import Table
 from .ir import Aspect, Guard, Instruction, Program
@@ -51,7 +52,7 @@ class Recording:
         self.constants = [x for x in old if not x.is_one_number and x not in taken]
         self._lifted = [each.node.result for each in tracer.lifted.values()]
         self._flagged = list(dict.fromkeys(old + self.values))
-        self._flags = list(map(_flag_of, self._flagged))
+        self._flags, self._flags_set = list(map(_flag_of, self._flagged)), flags_set[0]
 
         arguments, tensors, weights, others = (
             [table.get(x) or Instruction(None, (), x.current()) for x in nodes]
@@ -124,7 +125,11 @@ class Recording:
             raise Untraceable(cause, where, "Pass the rows that it needs as an argument")
 
     def is_current(self) -> bool:
-        return self.reach.state.unchanged() and list(map(_flag_of, self._flagged)) == self._flags
+        if self._flags_set != flags_set[0]:
+            if list(map(_flag_of, self._flagged)) != self._flags:
+                return False
+            self._flags_set = flags_set[0]
+        return self.reach.state.unchanged()
 
     def fixed_inputs(self) -> list[Any]:
         """The arrays that follow the call's own arguments."""
@@ -132,29 +137,25 @@ class Recording:
 
     def run(self, inputs: list[Any]) -> Any:
         """The loss and the gradients; or the guard that turned the replay away; or None after a fault."""
-        states = [(thing, state_of(thing)) for thing in self._changed] if self._changed else ()
+        states = self._changed and [(thing, state_of(thing)) for thing in self._changed]
         outcome = None
         try:
-            outcome = self.attempt(self.replay.function, inputs)
+            outcome = self.replay.function(*inputs)
+        except Exception:  # the eager pass will meet the same fault, and explain it
+            pass
         finally:
             if states and type(outcome) is not tuple:
                 restore(states)
         return outcome
 
-    @staticmethod
-    def attempt(function: Callable[..., Any], inputs: list[Any]) -> Any:
-        try:
-            return function(*inputs)
-        except Exception:  # the eager pass will meet the same fault, and explain it
-            return None
-
-    def __call__(self, inputs: list[Any]) -> Any:
+    def backward(self, leaves: list[Any]) -> Any:
         """Like `run`, but it reads the parameters and stores their gradients, and gives only the loss."""
-        if self.has_fixed_inputs:
-            inputs = inputs + self.fixed_inputs()
-        inputs = inputs + [tensor.current() for tensor in self.tensors] if self.tensors else [*inputs]
+        inputs = leaves + self.fixed_inputs() if self.has_fixed_inputs else [*leaves]
+        for tensor in self.tensors:
+            inputs.append(tensor._data if tensor._editable is None else tensor.current())
         if self.values:
-            inputs.append([value._data for value in self.values])
+            numbers = [value._data for value in self.values]
+            inputs.append(np.fromiter(numbers, float, len(numbers)) if self.replay.takes_arrays else numbers)
         if self.others:
             inputs.append([value._data for value in self.others])
         outcome = self.run(inputs)

@@ -84,7 +84,7 @@ class Step:
             if not recording.is_current() or (seen and not recording.reach.identities.isdisjoint(seen)):
                 self._forget(key, recording)
                 break
-            outcome = STRICT.copy().run(recording, leaves)
+            outcome = STRICT.copy().run(recording.backward, leaves)
             if type(outcome) is float:
                 recording.calls += 1
                 if recording is not self._latest or not 1 < recording.calls < recording.upgrade_at:
@@ -138,7 +138,7 @@ class Step:
             obstacle = Untraceable(*raised.parts, raised.may_pass)  # without the graph in its traceback
         else:
             self._keep(recording, _NEW_OUTCOME if outcome is not False else _NEW_SIGNATURE)
-            outcome = STRICT.copy().run(recording, leaves)
+            outcome = STRICT.copy().run(recording.backward, leaves)
             return outcome if type(outcome) is float else self._eagerly(args)
         if obstacle.may_pass and not self._has_failed:
             self._has_failed, self._latest = True, str(obstacle)

@@ -199,6 +199,7 @@ class Training:
         slots, grads, losses = self.vector.read(), np.empty(0), np.empty(last)
         start = at = len(self.losses)
         fitting: dict[Recording, Any] = {}
+        strictly = STRICT.copy().run
         try:
             with self._written_back(lambda: slots[:count]):
                 # One batch that is given many times over is looked at once.
@@ -216,7 +217,7 @@ class Training:
                     replay: Any = recording.replay
                     if replay.size > len(slots):
                         slots, grads = np.resize(slots, 2 * replay.size), np.empty(2 * replay.size)
-                    given = STRICT.copy().run(recording.attempt, replay.prelude, inputs + fitting[recording])
+                    given = strictly(_attempt, replay.prelude, inputs + fitting[recording])
                     while type(given) is np.ndarray and at < end:
                         steps = min(end - at, 1 + _NATIVE_SLOTS // replay.size, 4096)
                         rows = given[None] if steps == 1 else np.tile(given, (steps, 1))
@@ -229,6 +230,13 @@ class Training:
             self.losses += losses[start:at].tolist()
             for each, total in zip(sums, settings[5:].tolist()):
                 each.count = total
+
+
+def _attempt(function: Callable[..., Any], inputs: list[Any]) -> Any:
+    try:
+        return function(*inputs)
+    except Exception:  # an ordinary step will meet the same fault, and explain it
+        return None
 
 
 def is_direct(step: Step, optimizer: Any) -> bool:

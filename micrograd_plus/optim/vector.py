@@ -2,20 +2,21 @@
 
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
-from operator import attrgetter, is_
+from operator import is_
 from typing import Any
 
 import numpy as np
 
 from ..engine import Tensor, Value
 from ..engine.support.convert import Array
+from ..engine.support.protocols import flags_set
 from ..engine.support.stale import Stale
-
-_requires_grad = attrgetter("_requires_grad")
 
 
 class Vector:
     """Reads and writes parameters in a fixed order: the elements of the Tensors, then the Values."""
+
+    _all_free_at = -1
 
     def __init__(self, parameters: Iterable[Any]) -> None:
         self.parameters = parameters = list(parameters)
@@ -30,6 +31,9 @@ class Vector:
         self._written: Array | None = None  # the latest flat array, of which `_pieces` are views
         self._pieces: list[Array] = []
 
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_all_free_at": -1}  # another process has its own count
+
     def read(self) -> Array:
         """A new array of the parameters' data."""
         arrays = [tensor.current() for tensor in self.tensors]
@@ -39,15 +43,16 @@ class Vector:
 
     def gradient(self) -> Array:
         """A new array of the parameters' gradients."""
-        for parameter in self.parameters:
-            if type(parameter.measured_at) is Stale:
-                raise parameter.measured_at.error(parameter)
+        for leaf in self.parameters:
+            if type(leaf.measured_at) is Stale:
+                raise leaf.measured_at.error(leaf)
         arrays = [np.zeros(t.size, t.dtype) if t._grad is None else t._grad for t in self.tensors]
         return self._joined(arrays, [value._grad for value in self.values])
 
     def frozen(self) -> Array | None:
         """A mask of the numbers whose leaves have requires_grad=False, or None if there is none."""
-        if all(map(_requires_grad, self.parameters)):
+        if self._all_free_at == flags_set[0] or all(leaf._requires_grad for leaf in self.parameters):
+            self._all_free_at = flags_set[0]
             return None
         leaves = self.tensors + self.values
         return np.repeat(
@@ -55,6 +60,8 @@ class Vector:
         )
 
     def _joined(self, arrays: list[Any], numbers: list[float]) -> Array:
+        if not arrays and numbers:
+            return np.fromiter(numbers, float, len(numbers))
         return np.concatenate([*arrays, numbers] if numbers else arrays, axis=None, dtype=self.dtype)
 
     def snapshot(self) -> list[Any]:

@@ -241,3 +241,27 @@ def test_fit_replays_dropout_with_the_eager_results(monkeypatch):
         ends.append((model.fit(X, y, epochs=9, batch_size=16).loss, numbers(model.parameters()).tolist()))
     assert ends[0] == ends[1]
     assert [each.step._misses for each in trainings] == [2]  # one for each size of batch
+
+
+def test_batch_norm_keeps_the_same_statistics_when_it_is_replayed():
+    ends = []
+    for compiled in False, True:
+        model = nn.Sequential(
+            [nn.Dense(4, input_dim=3), nn.BatchNorm(), nn.Dropout(0.2), nn.Dense(2)], seed=0
+        )
+        calls = batches((6, 3), (6, 2), count=6)
+        model.predict(calls[0][0])
+        optimizer = optim.SGD(model.parameters())
+
+        def f(X, y, model=model):
+            return nn.mse(model(X), y)
+
+        step = mp.compile(f, model)
+        run = step.train if compiled else partial(by_hand, f)
+        ends.append([])
+        for _ in range(2):
+            ends[-1] += run(optimizer, calls)
+            with nn.predicting():
+                ends[-1] += run(optimizer, calls[:2])
+    assert ends[0] == ends[1]
+    assert step.traces == 2

@@ -29,19 +29,18 @@ def rows() -> dict[Operation, int]:
 
 
 def functions(jit: Callable[[Any], Any]) -> tuple[Any, Any, str]:
-    """`result(row, a, b, c)` and `share(row, position, grad, out, a, b, c)`, and a text that sums them up."""
+    """`result(row, a, b, c)` and `share(rule, grad, out, a, b, c)`, and a text that sums them up."""
     body = Body([], [])
-    results, shares = ["def result(row, a, b, c):"], ["def share(row, position, grad, out, a, b, c):"]
+    results, shares = ["def result(row, a, b, c):"], ["def share(rule, grad, out, a, b, c):"]
     for row, number in rows().items():
         function = body.names.bound(row.on_floats, row.name)
         results.append(f" if row == {number}: return float({function}({', '.join('abc'[: len(row.rules)])}))")
-        shares.append(f" if row == {number}:")
         for position, share in enumerate(_shares(row) or ()):
             (instructions, _), find = simplify(share[1:], share[:1], 2**62)
             rule = Body(instructions, [find(share[0])])
             rule.names, rule.texts = body.names, dict(zip(map(find, share[1:]), ("grad", "out", *"abc")))
             lines = [*rule.write(instructions, "v"), f"return {rule.text(find(share[0]))}"]
-            shares += [f"  if position == {position}:", *[f"   {line}" for line in lines]]
+            shares += [f" if rule == {MOST_OPERANDS * number + position}:", *[f"  {line}" for line in lines]]
     source = "\n".join([*results, " return nan", *shares, " return nan"])
     codes: list[Any] = []
 

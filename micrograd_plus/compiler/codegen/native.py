@@ -33,8 +33,8 @@ def gain(table: Table) -> float:
     """About how many µs sooner than the Python back end a replay would finish."""
     count = sum(map(len, table.groups.values()))
     operands = sum(width * len(listed) for (_, _, width, _, _), listed in table.groups.items())
-    in_python = min(0.04 * operands + 0.05 * count, 7 * len(table.groups) + 0.005 * count)
-    return in_python - (4 + 0.012 * count + 0.0003 * operands) if table.is_possible else 0.0
+    in_python = min(0.04 * operands + 0.05 * count, 7 * len(table.groups) + 0.005 * count + 0.0002 * operands)
+    return in_python - (4 + 0.006 * count + 0.0002 * operands) if table.is_possible else 0.0
 
 
 class Native:

@@ -8,9 +8,11 @@ from functools import cache, partial
 from math import isfinite
 from typing import Any
 
+import numpy as np
+
 from ...engine.node import next_serial
 from ...rules import linear, pointwise, products
-from ..ir import VIEWS, Guard, HostCall, Instruction, Program, sample_of
+from ..ir import VIEWS, Aspect, Guard, HostCall, Instruction, Program, sample_of
 from ..vectorise.rebuild import rebuild
 from . import Replay
 from .differentiate import differentiate
@@ -100,6 +102,8 @@ class Body:
             if operation in (add_at, linear.scatter):
                 statements += self._add_at(each, texts, stem)
             elif type(operation) is Guard:
+                if operation.aspect is Aspect.DTYPE:  # quicker than np.float32, which is converted each time
+                    texts[1] = self.names.bound(each.operands[1], each.operands[1].name)
                 test = f"{operation.aspect.value.format(texts[0])} != {texts[1]}"
                 statements.append(f"if {test}: return {self.names.bound(operation, 'guard')}")
             elif (position := self.memory.spare_position(each)) is not None:
@@ -144,8 +148,9 @@ class Body:
             target = self.names.numbered(stem)
             statements.append(f"{target} = np.array({texts[0]})")
         self.texts[each] = target
-        if not arrays:
-            return [*statements, f"{target}{subscript(each.operands[2], [], self.names)} += {share}"]
+        if not arrays or _chooses_no_place_twice(each.operands[3:]):
+            place = target + subscript(each.operands[2], arrays, self.names)
+            return [*statements, f"{place} += {share}"]
         return [
             *statements,
             f"{self.names.bound(linear.add_at)}({', '.join([target, share, pattern, *arrays])})",
@@ -158,6 +163,12 @@ class Body:
         if type(each.sample) is not float:
             return each.operation in VIEWS
         return all(type(sample_of(x)) is float for x in each.operands)
+
+
+def _chooses_no_place_twice(arrays: Sequence[Any]) -> bool:
+    first = arrays[0]
+    is_fixed = len(arrays) == 1 and type(first) is np.ndarray and first.dtype.kind == "i" and first.size
+    return bool(is_fixed and first.min() >= 0 and len(np.unique(first)) == first.size)
 
 
 def _overflows_hidden_by(each: Instruction) -> Sequence[Instruction]:

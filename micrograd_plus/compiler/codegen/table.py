@@ -5,8 +5,10 @@ instructions of one depth make one row of the table, and `links` lists their ope
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import chain, groupby
 from math import isfinite
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,9 +18,9 @@ from ..ir import Aspect, Guard, Instruction, Program, Sum, choose
 from . import arithmetic
 
 # What a row does. The numbers from 0 up are rows of the table of rules.
-SUM, DOT, MAX, TAKE, EQUAL, TRUTH = range(-6, 0)  # a DOT is a SUM whose factors lie side by side
+SUM, PRODUCT, MAX, TAKE, EQUAL, TRUTH = range(-6, 0)  # a PRODUCT is sums that multiply matrices
 _KINDS = {reductions.shift: MAX, choose: TAKE, Aspect.NUMBER: EQUAL, Aspect.TRUTH: TRUTH}
-_SHORTEST_DOT = 8
+_SHORTEST_DOT = 4
 
 
 class Table:
@@ -97,22 +99,34 @@ class Table:
         for (_, kind, width, pairs, wanted), listed in self.groups.items():
             out = slots[listed[0]]
             block = list(map(slot_of, chain.from_iterable([each.operands for each in listed])))
-            parts = _with_dots(block, width, pairs) if pairs >= _SHORTEST_DOT else [(kind, width, block)]
-            for kind, width, block in parts:
-                code.append((kind, out, len(block) // width, len(links), width, pairs, wanted))
+            parts = (
+                _with_products(block, width, pairs) if pairs >= _SHORTEST_DOT else [(kind, width, block, 0)]
+            )
+            for kind, width, block, rows in parts:
+                code.append((kind, out, len(block) // width, len(links), width, pairs, wanted, rows))
                 links += block
                 out += len(block) // width
         self.code = np.array(code, np.int64)
         self.links = np.array(links + [0] * arithmetic.MOST_OPERANDS, np.uint32)
 
 
-def _with_dots(block: list[int], width: int, pairs: int) -> list[tuple[int, int, list[int]]]:
-    """Cut a run of sums into SUMs and DOTs. A DOT needs only the first slot of each list of factors."""
+def _with_products(block: list[int], width: int, pairs: int) -> Iterator[tuple[int, int, list[int], int]]:
+    """Find the matrix products in a run of sums. Each has its number of rows, and lists only first slots."""
     sums = np.array(block).reshape(-1, width)
-    factors = sums[:, : 2 * pairs].reshape(-1, 2, pairs)
-    parts, start = [], 0
-    for is_dot, run in groupby((np.diff(factors) == 1).all((1, 2)).tolist()):
-        some = sums[start : (start := start + len(list(run)))]
-        some = some[:, [0, pairs, *range(2 * pairs, width)]] if is_dot else some
-        parts.append((DOT if is_dot else SUM, some.shape[1], some.ravel().tolist()))
-    return parts
+    are_dots = (np.diff(sums[:, : 2 * pairs].reshape(-1, 2, pairs)) == 1).all((1, 2))
+    for is_dot, run in groupby(range(len(sums)), are_dots.tolist().__getitem__):
+        some = sums[list(run)]
+        if not is_dot:
+            yield SUM, width, some.ravel().tolist(), 0
+            continue
+        # Neighbours that share a vector make a column. Columns with the same rows make a matrix.
+        sides = sorted([0, pairs], key=lambda side: -np.count_nonzero(np.diff(some[:, side])))
+        dots = some[:, [*sides, *range(2 * pairs, width)]].tolist()
+        columns = [list(column) for _, column in groupby(dots, itemgetter(1))]
+        for rows, matrix in groupby(columns, lambda column: [dot[0] for dot in column]):
+            yield (
+                PRODUCT,
+                len(dots[0]),
+                [slot for column in matrix for dot in column for slot in dot],
+                len(rows),
+            )

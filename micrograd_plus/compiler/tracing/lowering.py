@@ -1,8 +1,9 @@
 """Turns a traced graph into instructions. Constants are folded, dead work is left out, and sums are fused."""
 
 from collections.abc import Sequence
-from operator import attrgetter
-from typing import Any
+from heapq import heappop, heappush
+from itertools import filterfalse
+from typing import Any, NamedTuple
 
 from ...engine import Node, Value
 from ...engine.support.closures import Closure
@@ -23,95 +24,146 @@ def lower(
 
     The inputs are the `given` leaves, and all nodes from before the serial number `start`.
     """
-    found: list[Any] = list(dict.fromkeys([*roots, *given]))
-    needed, fused = set(found), set[Any]()  # a node that is fused into a sum is not computed by itself
-    recipes: dict[Any, tuple[Any, Sequence[Any], list[Any]]] = {}
-    for node in found:  # the list grows as we go through it
-        if node.serial > start and node.operation is not None:
-            recipes[node] = recipe = _recipe(node, start, needed, fused)
-            sources = recipe[1] if type(recipe[0]) is Sum else node.inputs
-            if not needed.issuperset(sources):
-                new = [x for x in dict.fromkeys(sources) if x not in needed and isinstance(x, Node)]
-                needed.update(new)
-                found += new
-    for node, (_, _, inner) in recipes.items():
-        if not needed.isdisjoint(inner):  # a part of this sum has turned out to be needed by itself
-            recipes[node] = _recipe(node, start, needed, set(), 1)
-
-    found.sort(key=attrgetter("serial"))
+    search = _Search(roots, start)
     table: dict[Any, Any] = {node: Instruction(None, (), node.current()) for node in given}
+    for leaf in search.leaves:
+        if leaf not in table:
+            table[leaf] = Instruction(None, (), leaf.current()) if leaf.serial < start else leaf.current()
     instructions = []
-    for node in found:
-        if node in recipes:
-            operation, operands, _ = recipes[node]
-            if type(operation) is Sum:
-                operands = list(map(table.get, operands, operands))
-            else:
-                operands = [
-                    x if source is None else table[source] for source, x in zip(node.inputs, operands)
-                ]
-            made = Instruction(operation, operands, node.result)
-            is_kept = made.sources or (type(operation) is HostCall and operation.has_effect)
-            table[node] = made if is_kept else node.result
-            instructions += [made] if is_kept else []
-        elif node not in table:
-            table[node] = Instruction(None, (), node.current()) if node.serial < start else node.current()
+    for node, parts in reversed(search.results):
+        if parts:
+            operation, numbers = (
+                Sum(len(parts.left)),
+                parts.left[::-1] + parts.right[::-1] + parts.terms[::-1],
+            )
+            operands = list(map(table.get, numbers, numbers))
+        else:
+            operation = node.operation
+            operands = [
+                x if source is None else table[source] for source, x in zip(node.inputs, node.operands)
+            ]
+        made = Instruction(operation, operands, node.result)
+        if made.sources or (type(operation) is HostCall and operation.has_effect):
+            instructions.append(made)
+            table[node] = made
+        else:
+            table[node] = node.result
     return instructions, table
 
 
-def _recipe(
-    node: Any, start: int, needed: set[Any], fused: set[Any], run: int = _SHORTEST_RUN
-) -> tuple[Any, Sequence[Any], list[Any]]:
-    """A node's operation and operands, and the partial sums that are fused into it."""
-    operation = node.operation
-    if type(operation) is Closure:
-        code = getattr(operation.function, "__code__", None)
-        cause = f"the operation {operation.name!r} has a _backward closure"
-        raise Untraceable(cause, location(code, None) if code else "", "Define it with mp.define_operation")
-    if type(node) is not Value or operation not in (add, subtract, weighted_sum):
-        return operation, node.operands, []
+class _Parts(NamedTuple):
+    """Of a sum, last first: the two factors of each product, and the other terms."""
 
-    left: list[Any] = []
-    right: list[Any] = []
-    terms, inner, pending = [], [], [node]
-    if operation is subtract:  # a long run, as `loss -= log(p)` makes, is a sum too
-        x: Any = node
-        while type(x) is Value and x.operation is subtract and x.serial > start:
-            if x is not node and (x in needed or x in fused):
+    left: list[Any]
+    right: list[Any]
+    terms: list[Any]
+
+
+class _Search:
+    """Goes from the newest node to the oldest, so that a node's turn comes when all its uses are known.
+
+    A sum or a product whose only use is as a term of a larger sum becomes a part of that one.
+    """
+
+    def __init__(self, roots: Sequence[Node], start: int) -> None:
+        self.start = start
+        self.results: list[tuple[Any, _Parts | None]] = []
+        self.leaves: list[Any] = []
+        self._needed: set[Any] = {None}  # by themselves, and not just as terms
+        self._term_of: dict[Any, list[_Parts]] = {}
+        self._waiting: list[tuple[int, Any]] = []
+        self._need(roots)
+        while self._waiting:
+            self._visit(heappop(self._waiting)[1])
+
+    def _need(self, nodes: Sequence[Any]) -> None:
+        for node in filterfalse(self._needed.__contains__, nodes):
+            self._needed.add(node)
+            if type(node) is float or node in self._term_of:
+                continue
+            if node.serial < self.start or node.operation is None:
+                self.leaves.append(node)
+            else:
+                heappush(self._waiting, (-node.serial, node))
+
+    def _add_term(self, parts: _Parts, term: Any) -> None:
+        if type(term) is float or term.serial < self.start or term.operation is None:
+            parts.terms.extend([term] if type(term) is not float or term else [])  # sum() starts from 0
+            self._need([term])
+            return
+        if term not in self._term_of and term not in self._needed:
+            heappush(self._waiting, (-term.serial, term))
+        self._term_of.setdefault(term, []).append(parts)
+
+    def _visit(self, node: Any) -> None:
+        operation, sums = node.operation, self._term_of.pop(node, ())
+        is_part = len(sums) == 1 and node not in self._needed
+        is_sum = type(node) is Value and (
+            operation is add
+            or operation is weighted_sum
+            or (operation is subtract and _is_in_a_run(node, sums[0] if is_part else None))
+        )
+        if is_part and (is_sum or (operation is multiply and type(node) is Value)):
+            self._split(node, sums[0])
+            return
+        for parts in sums:
+            parts.terms.append(node)
+        self._needed.add(node)
+        self.results.append((node, own := _Parts([], [], []) if is_sum else None))
+        if own:
+            self._split(node, own)
+        elif type(operation) is Closure:
+            code = getattr(operation.function, "__code__", None)
+            cause = f"the operation {operation.name!r} has a _backward closure"
+            raise Untraceable(cause, location(code, None) if code else "", "Use mp.define_operation")
+        else:
+            self._need(node.inputs)
+
+    def _split(self, node: Any, parts: _Parts) -> None:
+        left, right = [], []
+        needed, term_of = self._needed, self._term_of
+        # The quick way through `sum(a * b for ...)`, where only the product comes between two additions.
+        while node.operation is add:
+            before, term = node._left, node._right
+            if (
+                term is None
+                or before is None
+                or node.serial - before.serial != 2
+                or before.operation is not add
+            ):
                 break
-            inner.append(x)
-            x, taken = _sides(x)
-            right.append(taken)
-        if len(inner) < run:
-            return operation, node.operands, []
-        left, terms, pending = [-1.0] * len(right), [x], []
-    while pending:
-        x = pending.pop()
-        operation = x.operation if type(x) is Value and x.serial > start else None
-        if operation is multiply:
-            a, b = x._left, x._right
-            if a is None or b is None:
-                a, b = _sides(x)
+            a, b = term._left, term._right
+            if term.operation is not multiply or a is None or b is None or term.serial < before.serial:
+                break
+            if before in needed or before in term_of or before.serial < self.start:
+                break
             left.append(a)
             right.append(b)
-        elif operation is add and (x is node or (x not in needed and x not in fused)):
-            inner.append(x)
-            pending += _sides(x) if x._left is None or x._right is None else (x._left, x._right)
-        elif operation is weighted_sum and (x is node or (x not in needed and x not in fused)):
-            inner.append(x)
-            factors, partners, bias = split_weighted_sum(_sides(x))
-            left += factors[::-1]
-            right += partners[::-1]
-            terms += bias
-        elif isinstance(x, Node) or x:  # sum() starts from 0
-            terms.append(x)
-    fused.update(inner)
-    return Sum(len(left)), left[::-1] + right[::-1] + terms[::-1], inner[1:]
+            node = before
+        operation = node.operation
+        sides = [x if source is None else source for source, x in zip(node.inputs, node.operands)]
+        if operation is add:
+            factors, partners, terms = [], [], sides
+        elif operation is subtract:
+            factors, partners, terms = [-1.0], sides[1:], sides[:1]
+        else:
+            factors, partners, terms = split_weighted_sum(sides)  # type: ignore[arg-type,assignment]
+        for side, listed in (parts.left, left + factors[::-1]), (parts.right, right + partners[::-1]):
+            side.extend(listed)
+            self._need(listed)
+        for term in terms[::-1]:
+            self._add_term(parts, term)
 
 
-def _sides(node: Any) -> Any:
-    inputs = node.inputs
-    return [x if source is None else source for source, x in zip(inputs, node.operands)]
+def _is_in_a_run(node: Any, parts: _Parts | None) -> bool:
+    """Whether it is one of many subtractions, as `loss -= log(p)` makes. Such a run is a sum too."""
+    if parts and parts.left and type(parts.left[-1]) is float and parts.left[-1] == -1:
+        return True
+    for _ in range(_SHORTEST_RUN):
+        if type(node) is not Value or node.operation is not subtract:
+            return False
+        node = node.inputs[0]
+    return True
 
 
 def sloped(instructions: Sequence[Instruction], loss: Any) -> set[Instruction]:

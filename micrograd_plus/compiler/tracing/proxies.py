@@ -219,7 +219,7 @@ for _name in "and", "or", "xor", "floordiv", "mod", "lshift", "rshift", "divmod"
     setattr(Proxy, f"__r{_name}__", _calling(_function, reflected=True))
 for _function in operator.invert, math.floor, math.ceil, round:
     setattr(Proxy, f"__{_function.__name__}__", _calling(_function))
-for _name in set(vars(Tensor)) & set(vars(np.ndarray)):
+for _name in vars(Tensor).keys() & vars(np.ndarray).keys() - vars(Array).keys():
     if _name[0] != "_" and callable(vars(Tensor)[_name]):
         setattr(Array, _name, _calling(getattr(np.ndarray, _name)))
 

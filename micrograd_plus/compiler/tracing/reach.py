@@ -164,7 +164,7 @@ class Reach:
         self.nodes += [thing] if issubclass(kind, Node) else []
         own = getattr(thing, "__dict__", {})
         if any(is_ours(base.__module__, "nn.layers", "nn.scalar", "nn.perceptron") for base in kind.__mro__):
-            self.state.add_container(own, source)  # our code reads these, and calls only what is callable
+            self.state.add_attributes(own, source)  # our code reads these, and calls only what is callable
             self._watched |= {(id(own), name) for name in own}
             verdicts = [(self._visit(x, source), x) for x in own.values()]
             return _first(what for what, x in verdicts if callable(x) or type(x) is list)

@@ -1,10 +1,11 @@
 """The variables, containers and arrays that a function can reach, and what they held when it was traced."""
 
-import operator
+import gc
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain
+from operator import is_
+from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from .allowed import ATOMS
 
 MISSING = object()
+_END = (MISSING,)  # of one container, so that moving an item to the next is a change
 
 
 class Source(NamedTuple):
@@ -22,7 +24,7 @@ class Source(NamedTuple):
 
 
 class Variable(NamedTuple):
-    read: Callable[[], Any]
+    read: partial[Any]
     write: Callable[[Any], Any]
     before: Any
     source: Source
@@ -47,12 +49,20 @@ class State:
     def __init__(self) -> None:
         self.variables: list[Variable] = []
         self._contents: list[tuple[Any, list[Any], Source, Callable[[], Any]]] = []
+        self._wholes: list[Any] = []
+        self._covered: set[int] = set()
         self._arrays: list[tuple[Any, bytes, Source]] = []
 
     def add_container(self, container: Any, source: Source) -> None:
         undo = partial(_refill, container, dict(container) if isinstance(container, dict) else [*container])
         for view in (container, container.values()) if isinstance(container, dict) else [container]:
             self._contents.append((view, list(view), source, undo))
+
+    def add_attributes(self, attributes: dict[str, Any], source: Source) -> None:
+        """All those of one of our own objects, which renames none."""
+        self.add_container(attributes, source)
+        self._wholes.append(attributes)
+        self._covered.update([id(view) for view, *_ in self._contents[-2:]])
 
     def add_names(self, attributes: Any, source: Source) -> None:
         """Which attributes an object has, whatever they hold."""
@@ -63,25 +73,49 @@ class State:
         self._arrays.append((array, array.tobytes(), source))
 
     def seal(self) -> float:
-        """Lay everything out flat, so that `unchanged` runs no Python. Return about how many µs it takes."""
-        self._readers = [variable.read for variable in self.variables]
-        self._views = [view for view, *_ in self._contents]
-        self._lengths = list(map(len, self._views))
-        self._flat = list(self._now())
+        """Lay everything out flat, so that `unchanged` runs little Python. Return about how many µs it takes.
+
+        The garbage collector can list what any number of lists, cells and functions hold, in one call.
+        """
+        self._readers: list[Any] = []
+        self._views: list[Any] = []
+        whole = [*self._wholes]
+        for variable in self.variables:
+            holder = variable.read.args[0]
+            if type(holder) in (CellType, FunctionType):
+                whole.append(holder)
+            else:
+                self._readers.append(variable.read)
+        for view, *_ in self._contents:
+            if id(view) not in self._covered:
+                (whole if type(view) is list else self._views).append(view)
+        self._holders = [x for each in {id(x): x for x in whole}.values() for x in (each, _END)]
+        self._views = [x for view in self._views for x in (view, _END)]
+        self._flat = self._now()
         size = sum(len(kept) + 1000 for _, kept, _ in self._arrays)
         return 0.015 * len(self._flat) + 0.05 * len(self._views + self._readers) + size / 8000
 
-    def _now(self) -> Iterator[Any]:
-        return chain(map(operator.call, self._readers), *self._views)
+    def _now(self) -> list[Any]:
+        found = gc.get_referents(*self._holders)
+        for read in self._readers:
+            found.append(read())
+        for view in self._views:
+            found.extend(view)
+        return found
 
     def unchanged(self) -> bool:
         try:
-            same = all(map(operator.is_, self._now(), self._flat)) or all(map(_same, self._now(), self._flat))
-        except (ValueError, IndexError):  # a variable was deleted
+            now = self._now()
+        except IndexError:
             return False
-        for array, kept, _ in self._arrays:
-            same = same and array.tobytes() == kept
-        return same and list(map(len, self._views)) == self._lengths
+        if len(now) != len(self._flat) or not all(map(is_, now, self._flat)):
+            if any(self.changes()):
+                return False
+            self._flat = now  # only an equal number has taken another's place
+        for array, kept, _ in self._arrays:  # noqa: SIM110
+            if array.tobytes() != kept:
+                return False
+        return True
 
     def changes(self) -> Iterator[tuple[Source, Callable[[], Any]]]:
         """What has changed, each with a function that would put it back."""

@@ -16,6 +16,8 @@ from .methods import MoreMethods
 from .mode import recording
 from .origin import VIEWS, Origin, is_view_of_leaf, lasting_origin
 
+flags_set = [0]  # how often requires_grad has been set, so that nobody need ask every leaf at every step
+
 
 class NodeProtocols(MoreMethods, Recorder):
     __slots__ = ()
@@ -45,6 +47,7 @@ class NodeProtocols(MoreMethods, Recorder):
         is_wanted = as_flag(is_wanted, "requires_grad")
         if self.operation is None:
             self._requires_grad, self.is_detached, self.origin = is_wanted, False, None
+            flags_set[0] += 1
             if not is_wanted:
                 self.grad = 0
         elif is_wanted != self.requires_grad:
