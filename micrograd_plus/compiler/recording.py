@@ -83,8 +83,9 @@ class Recording:
         if not (self.upgrade_at < _EXPECTED_CALLS and self.upgrade()):
             try:
                 self.replay: Any = python.generate(self.program)
-            except ArithmeticError:
-                raise Untraceable("a slope is infinite", self.reach.where, "Mask the input", True) from None
+            except ArithmeticError as error:
+                cause = f"writing it out fails with {type(error).__name__}: {error}".rstrip(".")
+                raise Untraceable(cause, self.reach.where, "Try it on other numbers", True) from None
         del self.program
 
     def upgrade(self) -> bool:

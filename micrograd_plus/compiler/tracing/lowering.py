@@ -30,6 +30,7 @@ def lower(
         if leaf not in table:
             table[leaf] = Instruction(None, (), leaf.current()) if leaf.serial < start else leaf.current()
     instructions = []
+    operation: Any
     for node, parts in reversed(search.results):
         if parts:
             operation, numbers = (
@@ -96,7 +97,7 @@ class _Search:
         self._term_of.setdefault(term, []).append(parts)
 
     def _visit(self, node: Any) -> None:
-        operation, sums = node.operation, self._term_of.pop(node, ())
+        operation, sums = node.operation, self._term_of.pop(node, [])
         is_part = len(sums) == 1 and node not in self._needed
         is_sum = type(node) is Value and (
             operation is add

@@ -144,7 +144,9 @@ class Graph:
             old = old.operands[0]
         if old not in self._addresses:
             start = self.buffers.add(self.node(old))
-            self._addresses[old] = start + np.arange(old.sample.size).reshape(old.sample.shape)
+            self._addresses[old] = start + np.arange(old.sample.size, dtype=np.int64).reshape(
+                old.sample.shape
+            )
         for view in reversed(views):
             self._addresses[view] = view.operation.on_arrays(self._addresses[old], *view.operands[1:])
             old = view
