@@ -42,6 +42,19 @@ def test_the_gpt_opens_to_its_stages(gpt):
     assert min(map(smallest_text, (first, second))) >= 12
 
 
+def test_calls_of_one_of_our_modules_are_repeats_and_calls_of_several_are_not():
+    model, layers = nn.MLP(2, [3, 1]), [nn.Dense(4, "tanh") for _ in range(3)]
+    with mp.watch():
+        guesses = [model([k, 1.0]) for k in range(20)]
+        loss = sum(guesses)
+        x = np.ones((1, 2))
+        for layer in layers:
+            x = layer(x)
+        total = x.sum()
+    assert {"1 earlier call", "18 later calls", "Layer"} <= set(boxes(mp.draw(loss, turn=2).svg()))
+    assert len(having(parse(mp.draw(total, detail="code").svg()), "call")) == 3
+
+
 def test_a_box_that_would_hide_the_whole_model_is_opened():
     model = nn.Sequential([nn.Conv2d(2, 3), nn.Flatten(), *(nn.Dense(9, "tanh") for _ in range(3))], seed=0)
     with mp.watch():

@@ -13,6 +13,7 @@ from ...watching.tree import Span
 from ..recording import Recording
 from ..text import counted, printable
 from .caching import once_per_recording
+from .modules import is_parameter
 from .partition import Partition
 from .sources import source_boxes
 from .view import Box
@@ -295,11 +296,19 @@ def hide_inputs(partition: Partition) -> None:
 
 
 def _owner(call: Span) -> int:
-    return call.function.owner if call.function else 0
+    """What tells one object's calls from another's: for one of our modules, its first parameter."""
+    if call.function or not call.module:
+        return call.function.owner if call.function else 0
+    return next((id(x) for node in call.module.nodes for x in node.inputs if is_parameter(x)), 0)
 
 
 def _are_repeats(span: Span, calls: Sequence[Span]) -> bool:
     """A statement that calls one thing again and again, as in [model(x) for x in X], is a loop too."""
     alike = {(call.title, _owner(call)) for call in calls}
     is_in_comprehension = span.statement is not None and " for " in " ".join(span.statement.text.split())
-    return is_in_comprehension and len(calls) > 1 and len(alike) == 1 and calls[0].function is not None
+    return (
+        is_in_comprehension
+        and len(calls) > 1
+        and len(alike) == 1
+        and bool(calls[0].function or _owner(calls[0]))
+    )
