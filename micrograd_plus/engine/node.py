@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import itertools
 from typing import Any
 
 from ..rules import Operation
 from ..rules import pointwise as rules
+from .support.mode import next_serial as next_serial
 from .support.protocols import NodeProtocols
-
-next_serial = itertools.count().__next__
 
 
 class Node(NodeProtocols):

@@ -46,6 +46,8 @@ def declaring_parameters(init: Callable[..., None]) -> Any:
 def note_assignment(module: Any, name: str, content: Any) -> None:
     """`module.name = content` is about to happen."""
     kept, inputs = vars(module), running.get()
+    if content is kept.get(name):  # as after `self.losses += [loss]`
+        return
     old, new, role = _nodes_in(kept.get(name)), _nodes_in(content), kept.get(ROLES, {}).get(name)
     if content is not module and _is_among(content, _being_made.get()):
         role = "parent"
@@ -53,6 +55,10 @@ def note_assignment(module: Any, name: str, content: Any) -> None:
         role = "input"
     elif not new or any(map(is_own_leaf, new)):
         role = None
+        if module._is_frozen:  # it makes its weights later than it was frozen
+            for leaf in filter(is_own_leaf, new):
+                if leaf.requires_grad and not leaf.is_parameter:
+                    leaf.is_parameter, leaf.requires_grad = True, False
     elif role is None and any(map(is_own_leaf, old)):  # results take the place of leaves
         if inputs is not None or not any(leaf.is_parameter for leaf in old):
             role = "state"

@@ -11,16 +11,22 @@ import numpy as np
 
 from ..engine import Node, Tensor, Value
 from ..engine.support.host import host_call
-from ..engine.support.origin import MOVES, SATURATING, Origin, origin_of
+from ..engine.support.origin import (
+    LAYER_SUMS,
+    MOVES,
+    PRODUCTS,
+    SATURATING,
+    SUMS,
+    Origin,
+    is_weight,
+    origin_of,
+    terms,
+)
 from ..engine.tensor import as_tensor
 from ..errors import ArgumentError
-from ..rules import Kind, Operation, images, pointwise, products, reductions
+from ..rules import Operation, pointwise, reductions
 
-_WEIGHTED_SUMS = {products.affine, products.weighted_sum}
-_PASS_SUMS_ON = {
-    *MOVES, pointwise.add, pointwise.subtract, pointwise.negative, pointwise.divide, pointwise.leaky_relu,
-    pointwise.identity, images.max_pool2d,
-}  # fmt: skip
+_PASSED_THROUGH = PRODUCTS | SUMS | MOVES | {pointwise.leaky_relu}
 _AS_TYPED = 0.02  # how far probabilities may stray, as when a third is typed as 0.33
 
 
@@ -29,7 +35,7 @@ def read(outputs: Any, squash: Operation, from_logits: bool | None) -> tuple[Any
 
     `outputs` is a Tensor, an array of floats or an array of Values. `squash` is sigmoid or softmax.
     """
-    if from_logits or (from_logits is None and getattr(outputs, "operation", None) in _WEIGHTED_SUMS):
+    if from_logits or (from_logits is None and getattr(outputs, "operation", None) in LAYER_SUMS):
         return outputs, True
     nodes = (
         [outputs] if isinstance(outputs, Tensor) else list(outputs.flat) if outputs.dtype.hasobject else []
@@ -39,7 +45,7 @@ def read(outputs: Any, squash: Operation, from_logits: bool | None) -> tuple[Any
     makers = {origin.operation for origin in origins}
     is_squashed = makers == {squash}
     if not is_squashed and from_logits is None:
-        if not makers & _WEIGHTED_SUMS:
+        if not makers & LAYER_SUMS:
             has_weights, earlier = _behind_the_sums([node for node in nodes if isinstance(node, Node)])
             if not (has_weights and squash is pointwise.sigmoid):
                 host_call(_refuse_if_unclear, _joined(outputs), squash, has_weights, earlier)
@@ -94,27 +100,13 @@ def _behind_the_sums(nodes: Sequence[Node]) -> tuple[bool, Operation | None]:
         operation = node.origin.operation if node.origin else node.operation
         if operation in SATURATING:
             squash = operation
-        elif node.operation is None:
-            is_weight = operation is None and (is_factor or node.is_parameter)
-            if is_weight or (operation and operation is not pointwise.multiply and _multiplies(operation)):
-                return True, None
-        elif operation and (
-            _multiplies(operation) or operation.kind is Kind.LINEAR or operation in _PASS_SUMS_ON
-        ):
-            sources = node.inputs[:1] if operation is pointwise.divide else node.inputs
-            steps = {
-                (source, is_factor or _multiplies(operation)) for source in sources if source is not None
-            }
+        elif is_weight(node, is_factor):
+            return True, None
+        elif node.operation in _PASSED_THROUGH:
+            steps = {(x, is_factor or operation in PRODUCTS) for x in terms(node) if x is not None}
             pending += steps - seen
             seen |= steps
     return False, squash
-
-
-def _multiplies(operation: Operation) -> bool:
-    """A row that is linear in each of several inputs is a sum of products, as matmul and conv2d are."""
-    has_several = operation.all_at_once or len(operation.rules) > 1
-    is_sum_of_products = operation in _WEIGHTED_SUMS or (operation.kind is Kind.LINEAR and has_several)
-    return is_sum_of_products or operation is pointwise.multiply
 
 
 def _why_not_probabilities(numbers: Any, squash: Operation, tolerance: float) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from ..engine import Node
 from ..engine.node import next_serial
 from ..engine.support.convert import Array, as_flag
-from ..engine.support.mode import recording
+from ..engine.support.mode import editing, recording
 from ..errors import UnsupportedError
 from ..files import StrPath
 from ..watching.calls import Description, note_call
@@ -50,14 +50,21 @@ class Module(Described):
     def __call__(self, *inputs: Any, **options: Any) -> Any:
         """Run `forward`, and note the call so that a picture can fold it into one box."""
         since = next_serial()
-        if self.fitted_task is not None and inputs and not isinstance(inputs[0], Node):
-            inputs = (in_order(inputs[0], self.fitted_task.columns), *inputs[1:])
-        token = running.set(inputs) if self._is_users else None
+        if self.fitted_task is not None and (columns := self.fitted_task.columns):
+            if inputs:
+                inputs = (in_order(inputs[0], columns), *inputs[1:])
+            else:
+                options = {name: in_order(x, columns) for name, x in options.items()}
+        token = running.set((*inputs, *options.values()) if options else inputs) if self._is_users else None
+        # A no_grad() round the call must not turn a `+=` in `forward` into an edit.
+        was_editing = token and editing.get() and editing.set(False)
         try:
             outputs = self.forward(*inputs, **options)
         finally:
             if token:
                 running.reset(token)
+            if was_editing:
+                editing.reset(was_editing)
         if recording.get():
             listed = outputs if isinstance(outputs, (list, tuple)) else (outputs,)
             note_call(self._describe(), since, listed, inputs)
@@ -96,7 +103,7 @@ class Module(Described):
     @trainable.setter
     def trainable(self, is_wanted: bool) -> None:
         is_wanted = as_flag(is_wanted, "trainable")
-        for module in self.modules():
+        for module in Module.modules(self):  # a user's module may keep a list by that name
             module._is_frozen = not is_wanted  # for the weights that it has yet to make
         for parameter in self._parameters_so_far():
             parameter.is_parameter, parameter.requires_grad = True, is_wanted
@@ -159,16 +166,20 @@ class Module(Described):
         files.save(self, path)
 
     def __setattr__(self, name: str, content: Any) -> None:
-        if name == "requires_grad" and content is False:
+        if name == "requires_grad" and not content:
             raise UnsupportedError(
                 "requires_grad is for one leaf. To freeze a module, set trainable = False."
             )
+        if name == "trainable" and type(getattr(type(self), name)) is bool:  # a default hides the property
+            vars(Module)[name].fset(self, content)
         note_assignment(self, name, content)
         super().__setattr__(name, content)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls._is_users = is_users(cls)
+        if type(is_wanted := vars(cls).get("trainable")) is bool:
+            cls._is_frozen = not is_wanted
         if not cls._is_users:
             architecture.KINDS[cls.__name__] = cls
         for name in "__init__", "__post_init__":

@@ -4,10 +4,14 @@ import sys
 from collections import UserList, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import is_dataclass
+from enum import Enum
 from functools import cache, partial
+from inspect import getattr_static
 from itertools import islice
 from numbers import Real
-from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -19,11 +23,15 @@ from .about import Described, is_users
 SEQUENCES = (list, tuple, deque)
 SETS = (set, frozenset)
 FUNCTIONS = (FunctionType, MethodType, partial)
-ROLES = "_roles"  # by attribute: "input", "parent" or "state", where a module keeps one of those and no part
-LOGS = "_logs"
+# What we note on a module, under names that no user would pick.
+ROLES = "__roles__"  # by attribute: "input", "parent" or "state", if it keeps one of those and no part
+LOGS = "__logs__"
 
 Contents = Callable[[Any], Iterable[tuple[Any, Any]]]
 Filter = Callable[[Any], bool]
+
+earlier_search: ContextVar[Filter | None] = ContextVar("earlier_search", default=None)
+"""While a file of an earlier format is loaded, which types were searched when it was written."""
 
 _LONG = 100  # entries
 
@@ -40,19 +48,20 @@ def contents(holder: Any) -> Iterable[tuple[Any, Any]]:
         return _variables(holder)
     if isinstance(holder, SETS):
         return enumerate(_in_order_of_making(holder))
-    if isinstance(holder, dict):
+    if isinstance(holder, (dict, MappingProxyType)):
         return [*zip(keys_in_paths(holder), holder.values()), *attributes(holder).items()]
     if isinstance(holder, SEQUENCES):
         return [*enumerate(holder), *attributes(holder).items()]
-    return (_class_attributes(type(holder)) | attributes(holder)).items()
+    shared = {} if earlier_search.get() else _class_attributes(type(holder))
+    return (shared | attributes(holder)).items()
 
 
-def named_parts(whole: Any, into: Filter | None = None, inside: Contents = contents) -> dict[str, Any]:
+def named_parts(whole: Any, into: Filter | None = None) -> dict[str, Any]:
     """The whole, then each node and holder in it, once, by a path such as "layers.0.weight".
 
     `into` says whether to look inside a holder.
     """
-    return {".".join(map(str, keys)): part for part, keys in _search(whole, into, inside).values()}
+    return {".".join(map(str, keys)): part for part, keys in _search(whole, into, contents).values()}
 
 
 def parts(whole: Any, into: Filter | None = None, inside: Contents = contents) -> list[Any]:
@@ -62,11 +71,12 @@ def parts(whole: Any, into: Filter | None = None, inside: Contents = contents) -
 def _search(whole: Any, into: Filter | None, inside: Contents) -> dict[int, tuple[Any, tuple[Any, ...]]]:
     found: dict[int, tuple[Any, tuple[Any, ...]]] = {id(whole): (whole, ())}
     pending: list[tuple[tuple[Any, ...], Iterator[Any]]] = [((), iter(inside(whole)))]
+    is_part = earlier_search.get() or _may_hold_nodes
     while pending:
         keys, entries = pending[-1]
         for key, part in entries:
             kind: Any = type(part)
-            if _may_hold_nodes(kind) and id(part) not in found:
+            if is_part(kind) and id(part) not in found:
                 found[id(part)] = part, (*keys, key)
                 if not isinstance(part, Node) and (into is None or into(part)):
                     pending.append(((*keys, key), iter(inside(part))))
@@ -170,7 +180,7 @@ def _globals_read(code: CodeType) -> list[str]:
     ]
 
 
-def _in_order_of_making(members: Any) -> list[Node]:
+def _in_order_of_making(members: Any) -> list[Any]:
     """A set's own order differs from run to run, and a file must give each leaf the same name."""
     for member in members:
         if has_parameters(member):
@@ -178,7 +188,15 @@ def _in_order_of_making(members: Any) -> list[Node]:
                 f"This model keeps a {type(member).__name__} in a set, which has no order, so its weights "
                 "could not be saved and loaded. Keep layers in a list or a dict."
             )
-    return sorted((member for member in members if isinstance(member, Node)), key=lambda node: node.serial)
+    return sorted(filter(_serials, members), key=_serials)
+
+
+def _serials(member: Any) -> list[int]:
+    """Of the leaf that it is, or of those directly in it."""
+    kind: Any = type(member)
+    if isinstance(member, Node) or not _may_hold_nodes(kind):
+        return [member.serial] if is_own_leaf(member) else []
+    return [part.serial for _, part in contents(member) if is_own_leaf(part)]
 
 
 def _is_installed(kind: Any) -> bool:
@@ -195,12 +213,18 @@ def _users_bases(kind: Any) -> list[type]:
 
 @cache
 def _may_hold_nodes(kind: Any) -> bool:
-    """Other libraries' objects, such as a figure or a logger, are not searched unless they are containers."""
+    """Other libraries' objects, such as a figure, are not searched unless they are containers or layers."""
     if issubclass(
         kind, (Node, *SEQUENCES, *SETS, *FUNCTIONS, Mapping, UserList, np.ndarray, SimpleNamespace)
     ):
         return True
     # A fitted scaler or encoder, such as scikit-learn's, is a layer of sorts, whose state must be saved.
     is_layer = any(callable(getattr(kind, method, None)) for method in ("parameters", "fit_transform"))
+    if is_layer or issubclass(kind, (type, ModuleType, Enum)):
+        return is_layer
     is_ours = any(base is not object and not is_users(base) for base in kind.__mro__)  # as an optimiser is
-    return is_layer or (bool(_users_bases(kind)) and not is_ours and not issubclass(kind, (type, ModuleType)))
+    return not is_ours and (bool(_users_bases(kind)) or is_called_or_record(kind))
+
+
+def is_called_or_record(kind: type) -> bool:
+    return isinstance(getattr_static(kind, "__call__", None), FunctionType) or is_dataclass(kind)

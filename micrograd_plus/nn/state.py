@@ -3,8 +3,10 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from copy import copy
+from enum import Enum
 from itertools import chain, repeat
 from operator import is_
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -17,9 +19,7 @@ from .parts import (
     ROLES,
     SEQUENCES,
     SETS,
-    Contents,
     attributes,
-    contents,
     has_parameters,
     is_own_leaf,
     joined,
@@ -28,7 +28,7 @@ from .parts import (
     parts,
 )
 
-_NEVER_STATE = ("is_seeded", "_is_frozen")  # how a layer was to be trained is of no use once it is loaded
+_NEVER_STATE = ("is_seeded", "_is_frozen", "trainable")  # how it was to be trained is of no use once loaded
 _PLAIN = (bool, int, float, str, np.str_)
 _COLLECTIONS = {kind.__name__: kind for kind in (*SEQUENCES, *SETS)}
 _CODE = {"code": None}  # stands for a parameter, a layer or a function, which the model has of its own
@@ -37,14 +37,14 @@ State = dict[str, dict[str, Any]]  # by an object's path, then by attribute; JSO
 Arrays = dict[str, Array]
 
 
-def owners(model: Any, inside: Contents = contents) -> dict[str, Any]:
+def owners(model: Any) -> dict[str, Any]:
     """The modules, and the other objects with attributes that they hold, by the path to each."""
-    others = (Node, *SEQUENCES, *SETS, *FUNCTIONS, dict, np.ndarray)
+    others = (Node, *SEQUENCES, *SETS, *FUNCTIONS, dict, MappingProxyType, np.ndarray)
     # What a function merely refers to, such as a data set, is not the model's unless it is a layer.
-    held = set(map(id, parts(model, lambda holder: not isinstance(holder, FUNCTIONS), inside)))
+    held = set(map(id, parts(model, lambda holder: not isinstance(holder, FUNCTIONS))))
     return {
         path: part
-        for path, part in named_parts(model, inside=inside).items()
+        for path, part in named_parts(model).items()
         if has_parameters(part) or (id(part) in held and not isinstance(part, others))
     }
 
@@ -73,14 +73,21 @@ def state_changes(found: dict[str, Any], state: State, arrays: Arrays) -> list[t
     ]
 
 
+def apply(changes: list[tuple[Any, str, Any]]) -> None:
+    for owner, key, content in changes:
+        if key in getattr(owner, "__dict__", ()):  # where it was read from, past any property
+            vars(owner)[key] = content
+        else:
+            object.__setattr__(owner, key, content)
+
+
 def state_restorer(model: Any) -> Callable[[], None]:
     """A function to call once, which puts all but the parameters back as they are now."""
     state, arrays = read_state(model)
     constants = {path: leaf.current() for path, leaf in _constants(model).items()}
 
     def restore() -> None:
-        for change in state_changes(owners(model), state, arrays):
-            object.__setattr__(*change)
+        apply(state_changes(owners(model), state, arrays))
         for path, leaf in _constants(model).items():
             if path in constants and np.shape(constants[path]) == np.shape(leaf.current()):
                 leaf.data = constants[path]
@@ -102,13 +109,18 @@ def _is_array(kept: Any, kinds: str = "biuf") -> bool:
 
 
 def _is_array_of_text(kept: Any) -> bool:
-    return _is_array(kept, "UOT") and np.ndim(kept) > 0 and all(isinstance(x, str) for x in np.ravel(kept))
+    """It may have numbers and gaps too, as a table of words has."""
+    if not (_is_array(kept, "UOT") and np.ndim(kept) > 0):
+        return False
+    return all(x is None or type(x) in _PLAIN for x in np.ravel(kept).tolist())
 
 
 def _holds_data(kept: Any) -> bool:
     if _is_container(kept):
         return any(map(_holds_data, kept.values() if isinstance(kept, dict) else kept))
-    return type(kept) in (*_PLAIN, bytes) or _is_array(kept) or _is_array_of_text(kept)
+    return (
+        type(kept) in (*_PLAIN, bytes) or isinstance(kept, Enum) or _is_array(kept) or _is_array_of_text(kept)
+    )
 
 
 def _packed(kept: Any, path: str, arrays: Arrays, with_nodes: bool = False) -> Any:
@@ -122,7 +134,9 @@ def _packed(kept: Any, path: str, arrays: Arrays, with_nodes: bool = False) -> A
         arrays[path] = np.array(kept)
         return {"scalar" if isinstance(kept, np.generic) else "array": path}
     if _is_array_of_text(kept):
-        return {"texts": np.asarray(kept).tolist()}
+        return {"texts": np.asarray(kept).tolist(), "are_objects": np.asarray(kept).dtype.hasobject}
+    if isinstance(kept, Enum):
+        return {"member": kept.name}
     if type(kept) is bytes:
         return {"bytes": kept.hex()}
     if not _is_container(kept):
@@ -155,13 +169,16 @@ def _unpacked(packed: Any, present: Any, arrays: Arrays) -> Any:
                 return table
             axes = [own if axis is None else axis for axis, own in zip(axes, present.axes)]
             is_same = all(map(np.array_equal, (table, *axes), (present, *present.axes)))
-            return present if is_same else type(present)(table, *axes)
+            return present if is_same else type(present)(table, *axes).infer_objects()
+        case {"member": name}:
+            return type(present).__members__.get(name, present) if isinstance(present, Enum) else present
         case {"bytes": digits}:
             return bytes.fromhex(digits)
         case {"texts": texts}:
             is_same = _is_array_of_text(present) and np.asarray(present).tolist() == texts
             is_index = hasattr(present, "get_loc")  # a pandas Index
-            return present if is_same else type(present)(texts) if is_index else np.array(texts)
+            array = np.array(texts, object if packed.get("are_objects") else None)
+            return present if is_same else type(present)(texts) if is_index else array
         case {"scalar": path}:
             return arrays.pop(path)[()]
         case {"array": path}:

@@ -140,3 +140,68 @@ def test_what_is_computed_from_a_part_is_an_ordinary_array():
     copied[0] = of_result[0] = 7
     assert type(doubled) is np.ndarray and repr(t[0].data) == "array([1., 2.])"
     assert (doubled.tolist(), copied.tolist(), t.data.tolist()) == ([3, 5], [7, 2], [[1, 2]])
+
+
+@pytest.mark.parametrize("update", [operator.iadd, operator.isub, operator.imul])
+def test_a_statement_that_joins_nodes_does_the_same_under_no_grad(leaf, update):
+    start, x = leaf(3.0), leaf(2.0)
+
+    def forward():
+        return update(start, x * 2).item()
+
+    expected = forward()
+    with mp.no_grad():
+        assert forward() == forward() == expected
+        update(start, x)  # another statement still edits
+    assert start.item() == update(3, 2)
+
+
+def test_no_grad_round_a_module_does_not_change_what_it_computes():
+    class Centred(nn.Module):
+        def __init__(self):
+            self.bias, self.calls = Tensor([1.0]), Tensor([0.0], requires_grad=False)
+
+        def forward(self, x):
+            with mp.no_grad():
+                self.calls += 1
+            x -= 0.5
+            out = self.bias
+            out += x
+            return out
+
+    model, x = Centred(), Tensor([2.0])
+    with mp.no_grad():
+        assert model(x).item() == model(x).item() == 2.5
+    assert (x.item(), model.bias.item(), model.calls.item()) == (2, 1, 2)
+
+
+def test_a_step_or_an_average_made_of_nodes_is_an_edit(leaf):
+    p, target, lr = leaf(1.0), leaf(3.0), Value(0.25)
+    (p * 2).backward()
+    with pytest.raises(errors.UnsupportedError, match=r"p\.data"):
+        operator.isub(p, lr * 2)
+    with mp.no_grad():
+        operator.iadd(p, -lr * 2)
+        operator.imul(target, 0.5)
+        operator.iadd(target, 0.5 * p)
+    assert (p.item(), target.item()) == (0.5, 1.75)
+
+
+@pytest.mark.parametrize("start", [lambda p: p * 0.5, lambda p: (p * 0.5).detach()])
+def test_a_computed_starting_weight_is_edited_too(leaf, start):
+    p = start(leaf(4.0))
+    (p * p).backward()
+    step = 0.25 * p.grad
+    p.grad = None if p.operation is None else p.grad
+    with mp.no_grad():
+        operator.isub(p, step)
+    assert p.item() == 1
+
+
+def test_a_matrix_product_edits_and_a_scaled_row_is_refused():
+    t = Tensor([[3.0, 4.0]])
+    with mp.no_grad():
+        operator.imatmul(t, 2 * np.eye(2))
+        with pytest.raises(errors.UnsupportedError, match=r"t\.data\[0\]"):
+            operator.itruediv(t[0], np.linalg.norm(t[0]))
+    assert t.tolist() == [[6, 8]]

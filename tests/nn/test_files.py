@@ -1,4 +1,5 @@
 import dataclasses
+import enum
 import os
 import pickle
 from collections import defaultdict, deque, namedtuple
@@ -301,3 +302,16 @@ def test_a_series_keeps_its_index_and_an_encoder_its_classes(tmp_path):
     make(["cat", "dog"]).save(tmp_path / "m")
     model = nn.load(tmp_path / "m", into=make(["dog", "cat"]))
     assert (model.numbers["cat"], model.encoder.classes_[0]) == (0, "cat")
+
+
+def test_a_version_1_file_holds_the_state_of_a_librarys_callable_object(tmp_path):
+    model = Shift()
+    model.curve, model.mode = np.polynomial.Polynomial([0.0, 0.0]), enum.Enum("Mode", "SLOW").SLOW
+    architecture = '{"type": "own", "name": "Shift", "activations": {}}'
+    state = '{"curve": {"coef": {"array": "curve.coef"}}, "mode.__objclass__": {"_boundary_": 1}}'
+    metadata = {"format": "micrograd_plus", "version": "1", "architecture": architecture, "state": state}
+    save_file({"offset": np.ones(2), "curve.coef": np.array([1.0, 2.0])}, tmp_path / "m", metadata)
+    assert nn.load(tmp_path / "m", into=model).curve(3) == 7
+    model.save(tmp_path / "m")
+    model.curve = np.polynomial.Polynomial([0.0, 0.0])
+    assert nn.load(tmp_path / "m", into=model).curve(3) == 7

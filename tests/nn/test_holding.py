@@ -1,8 +1,9 @@
 """Whatever a module holds, and however it holds it, is trained and saved, unless it is declared constant."""
 
+import enum
 import functools
 import logging
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 
 import numpy as np
 import pytest
@@ -252,3 +253,45 @@ def test_a_long_list_may_be_filled_in_later():
     assert len(model.parameters()) == len(model.parameters()) == 1
     model.more[7] = Tensor([1.0])
     assert len(optim.SGD(model).params) == 2
+
+
+class Keeper(nn.Module):
+    def __init__(self, **kept):
+        for name, part in kept.items():
+            setattr(self, name, part)
+
+
+def test_leaves_in_a_sets_members_and_in_a_read_only_dict_are_found():
+    a, b, c = (Tensor([number]) for number in (1.0, 2.0, 3.0))
+    model = Keeper(links={Plain(b), (a, "first"), "text"}, table=MappingProxyType({"c": c}))
+    assert [p.item() for p in model.parameters()] == [1, 2, 3]
+
+
+def test_every_way_to_say_trainable_freezes():
+    class Frozen(Keeper):
+        trainable = False
+
+    leaf = Tensor([1.0])
+    leaf.trainable = False
+    by_class, early = Frozen(w=Tensor([1.0])), Keeper(modules=[], trainable=False)
+    early.w = Tensor([1.0])
+    assert not (leaf.requires_grad or by_class.w.requires_grad or early.w.requires_grad)
+    by_class.trainable = early.trainable = True
+    assert by_class.trainable and by_class.w.requires_grad and early.w.requires_grad
+
+
+def test_loading_leaves_an_enum_alone_and_keeps_private_names(tmp_path):
+    Mode = enum.Enum("Mode", "SLOW QUICK")
+    Keeper(mode=Mode.QUICK, _logs=[1.0], _roles={"a": 2}).save(tmp_path / "m")
+    again = nn.load(tmp_path / "m", into=Keeper(mode=Mode.SLOW))
+    assert again.mode is Mode.QUICK
+    assert (Mode.SLOW.name, Mode.SLOW.value, again._logs, again._roles) == ("SLOW", 1, [1.0], {"a": 2})
+
+
+def test_a_table_of_words_and_numbers_is_saved(tmp_path):
+    pd = pytest.importorskip("pandas")
+    table = pd.DataFrame({"word": ["cat", "dog"], "row": [1, 0]})
+    Keeper(table=table, known=np.array(["a", None], object)).save(tmp_path / "m")
+    again = nn.load(tmp_path / "m", into=Keeper(table=table[::-1]))
+    assert again.table.to_dict("list") == table.to_dict("list") and again.table["row"].dtype.kind == "i"
+    assert again.known.tolist() == ["a", None]

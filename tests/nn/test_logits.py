@@ -144,3 +144,37 @@ def test_a_probability_of_0_costs_nothing_unless_it_is_the_answer():
 def test_declared_probabilities_must_be_probabilities(outputs):
     with pytest.raises(errors.ArgumentError, match="from_logits=True"):
         nn.cross_entropy(outputs, 0, from_logits=False)
+
+
+ROWS, YES = np.array([[0.0, 1], [1, 1]]), np.array([1, 0])
+SMALL_SCORES = [
+    lambda w: ROWS @ w + 0.1,
+    lambda w: (ROWS * w).sum(1) / 2,
+    lambda w: (ROWS @ w[:, None] - 0.1).ravel(),
+    lambda w: mp.einsum("ij,j->i", ROWS, w),
+    lambda w: mp.conv2d(ROWS.reshape(2, 1, 1, 2), w.reshape(1, 1, 1, 2)).ravel(),
+    lambda w: (ROWS * w).max(1),
+    lambda w: [sum(a * b for a, b in zip(w.to_values(), row)) for row in ROWS.tolist()],
+]
+
+
+@MODES
+@pytest.mark.parametrize("scores", SMALL_SCORES)
+def test_a_weighted_sum_by_hand_is_scores_even_when_it_is_small(scores, mode):
+    with mode():
+        z = scores(Tensor([0.2, 0.3]))
+        assert nn.binary_cross_entropy(z, YES).item() == nn.binary_cross_entropy(z, YES, True).item()
+
+
+@MODES
+@pytest.mark.parametrize(
+    "probabilities",
+    [
+        lambda z: z * z / (1 + z * z),
+        lambda z: 0.5 + 0.5 * z / (1 + abs(z)),
+        lambda z: z.sigmoid() * Tensor([1.0, 0.5], requires_grad=False),
+    ],
+)
+def test_a_ratio_or_a_masked_probability_is_no_weighted_sum(probabilities, mode):
+    with mode(), pytest.raises(errors.ArgumentError, match="from_logits"):
+        nn.binary_cross_entropy(probabilities(ROWS @ Tensor([0.2, 0.3])), YES)

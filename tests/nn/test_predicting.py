@@ -94,3 +94,18 @@ def test_fit_runs_a_users_forward_once_for_each_step(dtype, loss, validation, ex
 def test_classify_runs_a_users_forward_once():
     layer = Centred()
     assert layer.classify([[1], [2], [6]], threshold=0).tolist() == [0, 0, 1] and layer.calls == 1
+
+
+def test_rows_of_a_frame_and_a_frame_by_keyword_are_read_by_name():
+    frame = pytest.importorskip("pandas").DataFrame(XOR * [1, 5], columns=["a", "b"])
+    model = nn.Sequential([nn.Dense(1)], seed=0)
+    model.fit(frame, [0, 1, 1, 0], epochs=1)
+    swapped = frame[["b", "a"]]
+    for outputs in (
+        model(x=swapped).data,
+        model.predict([row for _, row in swapped.iterrows()]),
+        model.predict(list(swapped.itertuples(index=False))),
+    ):
+        np.testing.assert_allclose(outputs, model.predict(frame), rtol=1e-6)
+    with pytest.raises(errors.ShapeError, match="fitted on the columns"):
+        model.predict(frame.set_axis(["z", 0], axis=1))

@@ -1,16 +1,23 @@
-"""What `x += y` and its kin do: edit a leaf under no_grad(), and otherwise make a new node."""
+"""What `x += y` and its kin do: make a new node, but under no_grad() edit the node that is there.
 
+A forward pass must give the same under no_grad() as without. So a result made in that block is never edited,
+and a statement that has once joined two nodes of a graph, as `act += w * x` does, goes on making new nodes.
+"""
+
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ...errors import ShapeError, UnsupportedError
-from ...rules import Operation, Recorder, pointwise, shape_of
-from .mode import editing, recording
+from ...rules import Operation, Recorder, shape_of
+from .mode import editing, no_grad_since, recording
 from .names import describe
 from .origin import is_view_of_leaf
 from .stale import changed_among
+
+_joins: dict[tuple[int, int], Any] = {}  # those statements. Each keeps its code, so that the id stays its own
 
 
 def in_place(operation: Operation, sign: str) -> Callable[[Any, Any], Any]:
@@ -18,18 +25,25 @@ def in_place(operation: Operation, sign: str) -> Callable[[Any, Any], Any]:
 
     def method(node: Any, other: Any) -> Any:
         result = node.combine(operation, node, other)
-        if node.operation is not None and recording.get():
+        is_recording = recording.get()
+        if is_recording and node.operation is not None:
             return result
-        if editing.get() and not recording.get():
-            return _edited(node, other, result, operation is pointwise.add)
-        if isinstance(other, Recorder):
-            node.starts_sums = True
-        elif _awaits_step(node) or (node.is_parameter and sign not in "+-"):  # `x += v * dt` may start at one
+        if not is_recording and not (editing.get() and _is_editable(node, other)):
+            return result
+        caller = sys._getframe(1)
+        statement = id(caller.f_code), caller.f_lineno
+        if isinstance(other, Recorder) and statement in _joins:
+            return result
+        if not is_recording:
+            return _edited(node, other, result, sign) if isinstance(result, Recorder) else result
+        if _would_lose_update(node, other, sign):
             raise UnsupportedError(
                 f"`p {sign}= ...` would make a new node, and leave {describe(node)} as it was. To change it, "
                 f"write `p.data {sign}= ...`, or work under `with mp.no_grad():`. For a new node, write "
                 f"`x = p {sign} ...`."
             )
+        if isinstance(other, Recorder):
+            _joins[statement] = caller.f_code
         return result
 
     return method
@@ -42,14 +56,30 @@ def edit_of_view() -> UnsupportedError:
     )
 
 
-def _edited(node: Any, other: Any, result: Any, is_addition: bool) -> Any:
-    if is_view_of_leaf(node) and not isinstance(other, Recorder):
+def _is_editable(node: Any, other: Any) -> bool:
+    """A leaf is. So is a result that serves as one, such as a starting weight `0.1 * Tensor(array)`."""
+    if node.origin is None and node.operation is None:
+        return True
+    if node.serial > no_grad_since.get():
+        return node.was_view_of_leaf  # type: ignore[no-any-return]
+    if node.operation is not None:
+        return node._grad is not None or is_view_of_leaf(node)
+    return node.measured_at is not None or not isinstance(other, Recorder)
+
+
+def _is_computed(x: Any) -> bool:
+    """A result, with its graph or without."""
+    return getattr(x, "operation", None) is not None or getattr(x, "origin", None) is not None
+
+
+def _edited(node: Any, other: Any, result: Any, sign: str) -> Any:
+    if is_view_of_leaf(node):
+        if sign in "+*" and isinstance(other, Recorder):  # as in `x = words[i]; x += places[i]`
+            return result
         raise edit_of_view()
-    if _is_computed(node) or not isinstance(result, Recorder):
-        return result
-    # micrograd's way to write a neuron is `act = self.b; act += w * x`, which must never move the bias.
-    if is_addition and type(node._data) is float and _is_computed(other):
-        if node.is_parameter and not node.starts_sums:
+    # `act = b; act += w * x` is micrograd's way to write a neuron, so it must never move the bias.
+    if sign == "+" and node.is_one_number and _is_computed(other) and not _is_being_trained(node):
+        if node.is_parameter:
             raise UnsupportedError(
                 f"Under no_grad(), `p += ...` with a computed Value may mean to change {describe(node)}, or "
                 "to start a sum from it. Write `p.data += x.data` for the first, `total = p + x` for the "
@@ -59,20 +89,22 @@ def _edited(node: Any, other: Any, result: Any, is_addition: bool) -> Any:
     if shape_of(result) != shape_of(node):
         raise ShapeError(
             "Under no_grad(), an in-place operator edits a leaf, but the result has shape "
-            f"{shape_of(result)} and {describe(node)} has shape {shape_of(node)}. For a new node, write `x = "
-            "x + ...`."
+            f"{shape_of(result)} and {describe(node)} has shape {shape_of(node)}. For a new node, write "
+            f"`x = x {sign} ...`."
         )
-    numbers: Any = result
-    node.data = numbers.current().astype(node.dtype) if hasattr(node, "dtype") else numbers.item()
+    node.data = result.item() if node.is_one_number else result.current().astype(node.dtype)
+    node.was_edited, node.origin = True, None
     return node
 
 
-def _is_computed(x: Any) -> bool:
-    """A result, with its graph or without. Once it is being trained, one without is a leaf like any other."""
-    if not isinstance(x, Recorder):
-        return False
-    node: Any = x
-    return node.operation is not None or (node.origin is not None and node.measured_at is None)
+def _is_being_trained(node: Any) -> bool:
+    return node.measured_at is not None or bool(node.was_edited)
+
+
+def _would_lose_update(node: Any, other: Any, sign: str) -> bool:
+    if isinstance(other, Recorder):
+        return sign == "-" and _awaits_step(node)
+    return _awaits_step(node) or (node.is_parameter and sign not in "+-")  # `x += v * dt` may start at one
 
 
 def _awaits_step(leaf: Any) -> bool:

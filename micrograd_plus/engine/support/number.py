@@ -9,6 +9,7 @@ from ...rules import pointwise as rules
 from . import numpy_protocol
 from .convert import REAL
 from .mode import differentiating
+from .origin import lasting_origin
 
 
 class NumberProtocols:
@@ -16,6 +17,15 @@ class NumberProtocols:
 
     def item(self: Any) -> float:
         return self.data  # type: ignore[no-any-return]
+
+    def _forget_graph(self) -> Any:
+        """Become a leaf, by a Value's own slots."""
+        node: Any = self
+        node.origin, node.is_detached = lasting_origin(node), True
+        node._left = node._a = ()
+        node.operation = node._right = node._b = None
+        node._grad = 0
+        return node
 
     def _combine_with_other_kind(self: Any, operation: Operation, left: Any, right: Any) -> Any:
         other = right if left is self else left
@@ -55,14 +65,14 @@ class NumberProtocols:
 
     def __array_ufunc__(self, ufunc: Any, method: str, *arguments: Any, **options: Any) -> Any:
         """NumPy's function of a Value is ours, so that it has the same slopes as on a Tensor."""
-        if any(_is_tensor(x) or numpy_protocol.is_foreign(x) or hasattr(x, "iloc") for x in arguments):
+        if any(_is_tensor(x) or numpy_protocol.is_foreign(x) for x in arguments):
             return NotImplemented
         if method != "__call__" or options:  # as in `array_of_values += v`
             return getattr(ufunc, method)(*map(_boxed, arguments), **options)
-        if differentiating.get() and ufunc in numpy_protocol.RECORDING_UFUNCS and _has_array(arguments):
+        if differentiating.get() and ufunc in numpy_protocol.RECORDING_UFUNCS and _has_plain_array(arguments):
             # Inside `grad`, a number times an array is one Tensor, and not a slow array of Values.
             return self.record(numpy_protocol.RECORDING_UFUNCS[ufunc], *arguments)  # type: ignore[attr-defined]
-        if any(isinstance(x, (np.ndarray, list, tuple)) for x in arguments):
+        if any(map(_is_array, arguments)):
             return _element_by_element(ufunc, arguments)
         return numpy_protocol.call_ufunc(self, ufunc, method, *arguments)
 
@@ -70,7 +80,7 @@ class NumberProtocols:
         if not all(issubclass(kind, (NumberProtocols, np.ndarray)) for kind in types):
             return NotImplemented
         is_choice = function in (np.clip, np.where)
-        if is_choice and any(isinstance(x, (np.ndarray, list, tuple)) for x in arguments) and not options:
+        if is_choice and any(map(_is_array, arguments)) and not options:
             return _element_by_element(function, arguments)
         if is_choice or function in numpy_protocol.WITHOUT_SLOPE:
             return numpy_protocol.call_function(self, function, types, arguments, options)
@@ -78,13 +88,17 @@ class NumberProtocols:
         return function(*map(_boxed, arguments), **{name: _boxed(x) for name, x in options.items()})
 
 
-def _has_array(arguments: Any) -> bool:
+def _has_plain_array(arguments: Any) -> bool:
     """Whether there is an array of plain numbers among these."""
     return any(type(x) is np.ndarray and x.ndim and not x.dtype.hasobject for x in arguments)
 
 
 def _is_tensor(x: Any) -> bool:
     return isinstance(x, Recorder) and not isinstance(x, NumberProtocols)
+
+
+def _is_array(x: Any) -> bool:
+    return isinstance(x, (np.ndarray, list, tuple)) or hasattr(x, "iloc")
 
 
 def _boxed(x: Any) -> Any:

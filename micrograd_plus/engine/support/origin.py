@@ -3,12 +3,20 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ...rules import Operation, linear, pointwise, reductions
+from ...rules import OPERATIONS, Kind, Operation, einsum, images, linear, pointwise, products, reductions
 
 # These round to exactly 0 or 1 long before their operand runs out of digits, so that is kept as well.
 SATURATING = frozenset({pointwise.sigmoid, reductions.softmax})
 VIEWS = frozenset({linear.index, linear.reshape, linear.transpose})  # in NumPy these share their memory
 MOVES = VIEWS | {linear.element, linear.cast, linear.stack, linear.concatenate, pointwise.hold}
+# What a weighted sum may be built from. Picking one of several such sums gives another.
+LAYER_SUMS = frozenset({products.weighted_sum, products.affine})
+PRODUCTS = LAYER_SUMS | {pointwise.multiply, products.matmul, einsum.einsum, images.conv2d}
+SUMS = frozenset({
+    *(each for each in OPERATIONS.values() if each.kind is Kind.LINEAR and each not in MOVES | PRODUCTS),
+    pointwise.add, pointwise.subtract, pointwise.negative, pointwise.divide, pointwise.identity,
+    pointwise.where, reductions.largest, images.max_pool2d,
+})  # fmt: skip
 _MOST_MOVES = 8  # in a row. Past that the origin is the move itself, so that finding it is always quick.
 
 
@@ -19,6 +27,8 @@ class Origin(NamedTuple):
 
 _alone = lru_cache(256)(Origin)  # quicker than making one for each result under no_grad()
 _FOLLOWED = MOVES | SATURATING
+_BY_HAND = (PRODUCTS | SUMS) - LAYER_SUMS
+WEIGHTED = Origin(products.matmul)  # stands for any weighted sum that is written by hand
 
 
 def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _MOST_MOVES) -> Origin:
@@ -45,10 +55,33 @@ def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _M
 
 def lasting_origin(node: Any) -> Origin:
     """The origin with plain numbers in it, which keep no graph alive."""
-    if node.operation not in _FOLLOWED and node.origin is None:
-        return _alone(node.operation)
+    operation = node.operation
+    if operation in _BY_HAND:
+        is_product = operation in PRODUCTS
+        for source in terms(node) if operation is pointwise.divide else node.inputs:
+            if source is not None and is_weight(source, is_product):
+                return WEIGHTED
+    if operation not in _FOLLOWED and node.origin is None:
+        return _alone(operation)
     operation, operand = origin = origin_of(node)
     return origin if operand is None else Origin(operation, getattr(operand, "result", operand))
+
+
+def terms(node: Any) -> Any:
+    """The inputs through which a node could be a weighted sum. `c / (1 + c)` is none, whatever c is."""
+    if node.operation is not pointwise.divide:
+        return node.inputs
+    top, bottom = node.inputs
+    return (top,) if bottom is None or (bottom.operation is None and bottom.origin is None) else ()
+
+
+def is_weight(node: Any, is_factor: bool) -> bool:
+    """Whether this is a parameter, a factor that may learn, or a weighted sum with no graph."""
+    if node.operation is not None:
+        return False
+    if node.origin is not None and node.origin.operation is not None:
+        return node.origin.operation in LAYER_SUMS or node.origin.operation is WEIGHTED.operation
+    return node.is_parameter or (is_factor and node._requires_grad)
 
 
 def is_view_of_leaf(node: Any) -> bool:

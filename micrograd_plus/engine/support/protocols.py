@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import Any, NoReturn, Self
 
+import numpy as np
+
 from ...errors import UnsupportedError
 from ...rules import Operation, Recorder
 from ...rules import pointwise as rules
@@ -30,7 +32,7 @@ class NodeProtocols(MoreMethods, Recorder):
     is_detached = False  # no_grad() or detach() cut it off from its graph
     origin: Origin | None = None  # what made its numbers, where the graph does not show that
     was_view_of_leaf = False
-    starts_sums = False  # this leaf has been on the left of `+= node`
+    was_edited = False  # by an in-place operator
     was_compared = False  # Python may have branched on it
 
     # Declaring
@@ -56,6 +58,8 @@ class NodeProtocols(MoreMethods, Recorder):
                 "Set it on the leaves behind it, or cut it off from them with .detach()."
             )
 
+    trainable = requires_grad  # as on a module
+
     def declare_parameter(self: Any) -> None:
         self.is_parameter, self.is_detached, self.was_view_of_leaf, self.origin = True, False, False, None
 
@@ -73,8 +77,9 @@ class NodeProtocols(MoreMethods, Recorder):
         if self.operation in VIEWS:
             self.was_view_of_leaf = is_view_of_leaf(self)
         self.origin, self.is_detached = lasting_origin(self), True
-        self.begin_as_leaf(self.result)
-        return self
+        node: Any = self
+        node.operation, node.inputs, node.operands = None, (), ()
+        return node
 
     def _new_leaf(self, data: Any) -> Any:
         raise NotImplementedError
@@ -106,10 +111,12 @@ class NodeProtocols(MoreMethods, Recorder):
         return self.compare(rules.at_least, other, self)
 
     def __round__(self: Any, digits: int | None = None) -> Any:
-        return round(self.item(), digits)
+        return round(self.item(), digits) if np.size(self.result) == 1 else np.round(self, digits or 0)
 
     def __int__(self: Any) -> int:
         return int(self.item())
+
+    __trunc__ = __int__
 
     def __floor__(self: Any) -> Any:
         return math.floor(self.item())

@@ -24,7 +24,7 @@ class Stale(NamedTuple):
 
 NOT_ZEROED = Stale(
     "is a sum of gradients from before and after its data changed. Call zero_grad() on the model or "
-    "optimiser (or set .grad = 0) before each backward()."
+    "optimiser before each backward(), or assign .grad = 0, which unlike .grad.fill(0) does not read it."
 )
 OUTDATED = Stale(
     "came through a result of an earlier step, which was computed before its data changed. If that result is "

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 
 from ...errors import ShapeError
+from ...rules.products import matmul
 from ..node import Node
 from ..support import stale
 from ..support.convert import Array, as_array, as_dtype
-from ..support.in_place import edit_of_view
+from ..support.in_place import edit_of_view, in_place
 from ..support.origin import is_view_of_leaf
 from .arrays import ViewData
 
@@ -23,6 +24,8 @@ class ArrayNode(Node):
 
     _editable: Array | None = None
     private_grad: Array | None = None  # is `_grad` when nothing else shares that array
+
+    __imatmul__ = in_place(matmul, "@")
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -55,9 +58,7 @@ class ArrayNode(Node):
     def data(self, data: Any) -> None:
         if is_view_of_leaf(self):
             raise edit_of_view()
-        if (
-            data is not self._editable or data is None
-        ):  # after `t.data -= step` it is the editable array itself
+        if data is not self._editable or data is None:  # `t.data -= step` assigns that array itself
             array = self._fitting(data, ".data")
             self.replace(
                 array if isinstance(data, np.ndarray) else as_dtype(array, self.dtype, "A Tensor's .data")

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..about import Described
 from ..activations import Activation, as_activation
-from ..parts import Contents, contents, named_parts
+from ..parts import named_parts
 
 KINDS: dict[str, Any] = {}  # each of our own modules enters this on being defined
 _OWN = "own"  # the type of a part that a user wrote
@@ -15,23 +15,23 @@ class OwnPartError(Exception):
     """The description names a part that only the user's code can make."""
 
 
-def describe(part: Any, inside: Contents = contents) -> dict[str, Any]:
+def describe(part: Any) -> dict[str, Any]:
     settings = part._settings() if isinstance(part, Described) and not part._is_users else None
     if settings is None:
         if callable(part) and as_activation(part).is_built_in:
             return {"type": "Activation", "activation": as_activation(part).name}
         name = getattr(part, "__name__", type(part).__name__)
-        return {"type": _OWN, "name": name, "activations": _activations_inside(part, inside)}
+        return {"type": _OWN, "name": name, "activations": _activations_inside(part)}
     if "layers" in settings:
-        settings["layers"] = [describe(layer, inside) for layer in settings["layers"]]
+        settings["layers"] = [describe(layer) for layer in settings["layers"]]
     if isinstance(activation := settings.get("activation"), Activation):
         settings["activation"] = activation.name if activation.is_built_in else {"name": activation.name}
     return {"type": type(part).__name__, **settings}
 
 
-def _activations_inside(part: Any, inside: Contents) -> dict[str, str]:
+def _activations_inside(part: Any) -> dict[str, str]:
     """Weights of the right shape would load into a layer with another activation, and give wrong answers."""
-    found = named_parts(part, lambda holder: not _is_one_table(holder), inside)
+    found = named_parts(part, lambda holder: not _is_one_table(holder))
     layers = {path: each for path, each in found.items() if isinstance(each, Described)}
     return {
         path: getattr(layer.activation, "name", "")

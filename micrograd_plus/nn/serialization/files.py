@@ -9,11 +9,12 @@ import numpy as np
 
 from ...engine import Node, Tensor
 from ...engine.support.convert import Array
+from ...engine.support.mode import switched
 from ...errors import DataTypeError, MicrogradError
 from ...files import StrPath, write_file
 from ..about import Described, is_users
-from ..parts import Contents, attributes, contents
-from ..state import State, owners, read_state, state_changes
+from ..parts import attributes, earlier_search
+from ..state import State, apply, owners, read_state, state_changes
 from ..training.task import Task
 from . import version_1
 from .architecture import OwnPartError, describe, rebuild
@@ -89,11 +90,14 @@ def load(path: StrPath, into: Described | None = None) -> Any:
     path = Path(path).expanduser()
     name = repr(str(path))
     arrays, metadata = _read(path)
-    inside = contents
-    if metadata["version"] == "1" and "checksum" not in metadata:
-        inside = version_1.contents
-    elif metadata.get("checksum") != _checksum(arrays, metadata):
+    is_version_1 = metadata["version"] == "1" and "checksum" not in metadata
+    if not is_version_1 and metadata.get("checksum") != _checksum(arrays, metadata):
         raise ModelFileError(f"{name} is damaged: what it holds does not match its checksum.")
+    with switched(earlier_search, version_1.was_searched if is_version_1 else None):
+        return _model_in(name, arrays, metadata, into)
+
+
+def _model_in(name: str, arrays: dict[str, Array], metadata: dict[str, str], into: Described | None) -> Any:
     try:
         architecture = json.loads(metadata["architecture"])
         if into is None and "shares_weights" in metadata:
@@ -110,12 +114,12 @@ def load(path: StrPath, into: Described | None = None) -> Any:
         raise ModelFileError(
             f"{name} is damaged: its description of the model makes no sense ({error!r})."
         ) from None
-    if _unsized(describe(model, inside)) != _unsized(architecture):
+    if _unsized(describe(model)) != _unsized(architecture):
         raise ModelFileError(
             f"{name} holds another kind of model than this one: {json.dumps(architecture):.500}"
         )
     try:
-        _fill(model, state, arrays, inside)
+        _fill(model, state, arrays)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         reason = f"one of the two lacks {error}" if isinstance(error, KeyError) else error
         raise ModelFileError(f"{name} does not fit the model: {reason}.") from None
@@ -153,11 +157,11 @@ def _read(path: Path) -> tuple[dict[str, Array], dict[str, str]]:
         ) from None
 
 
-def _fill(model: Described, state: State, arrays: dict[str, Array], inside: Contents) -> None:
+def _fill(model: Described, state: State, arrays: dict[str, Array]) -> None:
     """Check everything first, so that a file that does not fit leaves the model's numbers as they were."""
-    by_path = owners(model, inside)
+    by_path = owners(model)
     in_file = set(arrays)
-    changes = state_changes(by_path, state, arrays)
+    changes = state_changes(by_path, version_1.without_enums(state, by_path), arrays)
     as_state = in_file - arrays.keys()
     shapes: dict[str, dict[str, tuple[int, ...]]] = {}
     for name, array in arrays.items():
@@ -166,9 +170,7 @@ def _fill(model: Described, state: State, arrays: dict[str, Array], inside: Cont
     for path, part in by_path.items():
         if isinstance(part, Described):
             part._expect(shapes.get(path, {}))
-    slots = {name: slot for name, slot in slots_of(model, inside).items() if name not in as_state}
-    if inside is version_1.contents:  # parameters() now finds more than it did
-        slots = {name: slot for name, slot in slots.items() if name in arrays or "parameters." not in name}
+    slots = {name: slot for name, slot in slots_of(model).items() if name not in as_state}
     for name in sorted(arrays.keys() - slots.keys()):  # a user's module may make a Tensor at its first call
         path, _, key = name.rpartition(".")
         owner = by_path.get(path)
@@ -176,5 +178,4 @@ def _fill(model: Described, state: State, arrays: dict[str, Array], inside: Cont
             changes.append((owner, key, Tensor(arrays.pop(name))))
     for parameter, data in new_data(slots, arrays).items():
         parameter.data, parameter.grad = data, 0
-    for change in changes:
-        object.__setattr__(*change)
+    apply(changes)

@@ -7,10 +7,10 @@ import numpy as np
 from ...engine import Node, Tensor, Value
 from ...engine.support.convert import Array
 from ..about import Described, in_a_row
-from ..parts import Contents, contents, is_own_leaf, joined, named_parts
+from ..parts import is_own_leaf, joined, named_parts
 
 
-def slots_of(model: Described, inside: Contents = contents) -> dict[str, Any]:
+def slots_of(model: Described) -> dict[str, Any]:
     """Every leaf by its name: a Tensor, or an array of Values laid out as in Dense."""
     slots: dict[str, Any] = {}
     placed: set[int] = set()
@@ -22,7 +22,7 @@ def slots_of(model: Described, inside: Contents = contents) -> dict[str, Any]:
             slots[name] = slot
             placed.update(members)
 
-    held = named_parts(model, inside=inside)
+    held = named_parts(model)
     rows: set[int] = set()  # the neurons that their layer has placed
     for path, part in held.items():
         if isinstance(part, Described) and id(part) not in rows and _names_its_slots(part):

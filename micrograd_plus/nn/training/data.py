@@ -88,15 +88,24 @@ def in_order(frame: Any, columns: Columns, what: str = "X") -> Any:
     """A data frame, or one row of it, with its columns in the order that the model learned them."""
     if columns is None:
         return frame
-    is_row = len(columns) > 1 and hasattr(frame, "iloc") and frame.ndim == 1
-    labels = list(frame.index if is_row else getattr(frame, "columns", ()))
+    if type(frame) is list and frame and _labels(frame[0], columns):
+        return [in_order(row, columns, what) for row in frame]
+    labels = _labels(frame, columns)
     given = _names(labels)
     if not given or given == columns:
         return frame
     if set(given) == set(columns) and len(given) == len(columns) == len(set(columns)):
-        return frame[[labels[given.index(name)] for name in columns]]
-    if all(isinstance(name, str) for name in given + columns):
+        picked = [labels[given.index(name)] for name in columns]
+        return [getattr(frame, name) for name in picked] if isinstance(frame, tuple) else frame[picked]
+    if not isinstance(frame, tuple) and all(str in map(type, names) for names in (given, columns)):
         raise ShapeError(
             f"The model was fitted on the columns {list(columns)}, but {what} has {list(given)}."
         )
     return frame  # numbers for names often only count the columns of a file with no header
+
+
+def _labels(frame: Any, columns: tuple[Any, ...]) -> list[Any]:
+    """The names in a data frame, or in a row of one, which is a series or a named tuple."""
+    if len(columns) > 1 and hasattr(frame, "iloc") and frame.ndim == 1:
+        return list(frame.index)
+    return list(getattr(frame, "_fields" if isinstance(frame, tuple) else "columns", ()))
