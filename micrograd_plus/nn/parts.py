@@ -203,7 +203,8 @@ def _is_installed(kind: Any) -> bool:
     """Whether this class or function is from Python, from us or from another library."""
     package = str(kind.__module__).partition(".")[0]
     path = str(getattr(sys.modules.get(package), "__file__", ""))
-    return not is_users(kind) or package in sys.stdlib_module_names - {"__main__"} or "-packages" in path
+    is_library = package != "__main__" and (package in sys.stdlib_module_names or "-packages" in path)
+    return is_library or not is_users(kind)
 
 
 @cache

@@ -90,7 +90,7 @@ def test_a_node_with_no_gradient_to_lose_is_plain_data():
 
 def test_tensors_can_be_looked_up_in_a_list():
     a, b, c = Tensor([1.0, 2.0]), Tensor([1.0, 3.0]), Tensor([1.0, 2.0, 3.0])
-    assert b in [c, a, b] and c not in [a, b] and [a, c, b].index(b) == 2
+    assert b in [c, Value(5.0), a, b] and c not in [a, b] and [a, c, b].index(b) == 2
     assert (a == b).tolist() == [True, False] and (a == b).mean() == 0.5
     with pytest.raises(errors.UnsupportedError, match="b is t"):
         assert a in [Tensor([1.0, 2.0])]

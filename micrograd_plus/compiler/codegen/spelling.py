@@ -122,7 +122,8 @@ def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any], names: Names) -> str:
 
 
 def _call(function: Any, operation: Operation, texts: list[str], names: Names) -> str:
-    if getattr(function, "__module__", None) in ("numpy", math.__name__, "builtins"):
+    home = "numpy" if isinstance(function, np.ufunc) else getattr(function, "__module__", None)
+    if home in ("numpy", math.__name__, "builtins"):
         return f"{names.constant(function)}({', '.join(texts)})"
     name = names.bound(function, "total" if operation is linear.total else operation.name)
     return f"{name}({', '.join(texts)})"

@@ -291,7 +291,7 @@ class Tensor(ArrayNode):
         return checks.on_arrays(operation, operands)
 
     def __eq__(self, other: object) -> Any:
-        if not isinstance(other, Tensor):
+        if not isinstance(other, Node):
             return self.compare(pointwise.equal, self, other)
         try:
             mask = self.compare(pointwise.equal, self, other)
