@@ -225,7 +225,7 @@ def test_confusion_matrix_has_true_rows_and_predicted_columns(true):
         (lambda: plots.loss_curves([1, None]), "must be numbers"),
         (lambda: plots.gradient_sizes(nn.MLP(2, [2, 1])), "backward"),
         (lambda: plots.activation("rulu"), "relu"),
-        (lambda: plots.activations(["relu", "tanh"], [None]), "as many axes"),
+        (lambda: plots.activations(["relu", "tanh"], [None]), "needs 2 axes"),
         (lambda: plots.weight_images(np.ones((2, 6)), shape=(2, 2)), "6 weights"),
         (lambda: plots.weight_images(nn.Dense(3)), "no weights yet"),
         (lambda: plots.loss_surface(lambda a, b: [a, b]), "one number"),
