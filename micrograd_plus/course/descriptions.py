@@ -22,6 +22,8 @@ def describe_plot(figure: Any) -> str:
 def _describe_panel(axes: Any) -> str:
     across, up, title = axes.get_xlabel(), axes.get_ylabel(), axes.get_title() or axes.get_title("left")
     kind = "An image" if axes.images else "A plot" if axes.axison else "A diagram"
+    if axes.images and not (title or across or up):
+        kind += ", {} pixels high and {} wide".format(*axes.images[0].get_size())
     labels = dict.fromkeys(text.get_text() for text in axes.texts if text.get_text())
     words = [
         kind,

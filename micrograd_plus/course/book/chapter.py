@@ -141,7 +141,7 @@ class Chapter:
         if isinstance(block, TrainingRun):
             player = self._save(f"{stem}.html", block.page().encode())
             still_figure = self._graph(number, stem, block.still())
-            return still_figure._replace(player=player, description="The end of a training run.")
+            return still_figure._replace(player=player, description="A training run, at its last step.")
         if block.is_graph:
             figure = self._graph(number, stem, block.image("svg").decode())
         else:

@@ -44,7 +44,7 @@ def test_no_link_picture_or_formula_is_broken(site, page, name):
     assert page.eval_on_selector_all("math:not(.answers *, .mistake *)", unset) == []
     for player in page.locator("iframe").all():
         player.scroll_into_view_if_needed()
-        player.content_frame.locator("svg .node").first.wait_for()
+        player.content_frame.locator("svg .node, #network svg").first.wait_for()
 
     alts = page.eval_on_selector_all("figure img", "images => images.map(image => image.alt)")
     assert all(alt.startswith("A") and len(alt.split()) > 3 for alt in alts), alts
