@@ -87,6 +87,15 @@ def about_each(model: Any) -> list[tuple[Any, About]]:
     )
 
 
+def known_columns(model: Any) -> Any:
+    """The names of the columns that `fit` gave this model, or else the model that it begins with."""
+    task = getattr(model, "fitted_task", None)
+    if task is not None and task.columns:
+        return task.columns
+    layers = about(model).layers
+    return known_columns(layers[0]) if layers else None
+
+
 def first_shaping(layers: Iterable[Any]) -> Any:
     """The first of these layers that may change the shape of its input, or None."""
     return next((layer for layer in layers if not about(layer).keeps_shape), None)

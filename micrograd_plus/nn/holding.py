@@ -37,6 +37,9 @@ def declaring_parameters(init: Callable[..., None]) -> Any:
                 node.requires_grad = is_wanted
             if node.operation is None and node.requires_grad:
                 node.declare_parameter()
+        for name, content in list(vars(module).items()):
+            if name != ROLES and any(node.is_parameter for node in _nodes_inside(content)):
+                vars(module)[ROLES] = vars(module).get(ROLES, {}) | {name: "weights"}
         if module._is_frozen:
             module.trainable = False
 
@@ -54,12 +57,12 @@ def note_assignment(module: Any, name: str, content: Any) -> None:
     elif inputs is not None and new and _is_among(content, inputs):
         role = "input"
     elif not new or any(map(is_own_leaf, new)):
-        role = None
+        role = role if role == "weights" else None
         if module._is_frozen:  # it makes its weights later than it was frozen
             for leaf in filter(is_own_leaf, new):
                 if leaf.requires_grad and not leaf.is_parameter:
                     leaf.is_parameter, leaf.requires_grad = True, False
-    elif role is None and any(map(is_own_leaf, old)):  # results take the place of leaves
+    elif role in (None, "weights") and any(map(is_own_leaf, old)):  # results take the place of leaves
         if inputs is not None or not any(leaf.is_parameter for leaf in old):
             role = "state"
         else:
@@ -68,6 +71,16 @@ def note_assignment(module: Any, name: str, content: Any) -> None:
                     successor.requires_grad, successor.is_parameter = leaf.requires_grad, True
     if role or ROLES in kept:
         kept[ROLES] = kept.get(ROLES, {}) | {name: role}
+
+
+def adopt_updates(modules: Iterable[Any]) -> None:
+    """After `weights[k] = weights[k] - step` under no_grad(), that result is the parameter."""
+    for module in modules:
+        for name, role in vars(module).get(ROLES, {}).items():
+            for node in _nodes_inside(vars(module).get(name)) if role == "weights" else ():
+                if node.is_update and node.is_detached:
+                    node.declare_parameter()
+                    node.requires_grad = not module._is_frozen
 
 
 def refuse_replaced(results: list[Node], parameters: list[Any]) -> None:
@@ -82,6 +95,12 @@ def refuse_replaced(results: list[Node], parameters: list[Any]) -> None:
                 "neither trained nor saved. To change a parameter p, assign to p.data, or use an in-place "
                 "operator under `with mp.no_grad():`."
             )
+
+
+def _nodes_inside(content: Any) -> list[Any]:
+    """Those in a list or a dict, or in the lists and dicts inside it."""
+    found = parts(content, lambda x: type(x) in (list, dict)) if type(content) in (list, dict) else ()
+    return [part for part in found if isinstance(part, Node)]
 
 
 def _nodes_in(content: Any) -> Any:

@@ -4,29 +4,17 @@ What a sigmoid or softmax has just made is probabilities. A weighted sum is scor
 could not be probabilities. Anything else may be either, and the user is asked.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ..engine import Node, Tensor, Value
 from ..engine.support.host import host_call
-from ..engine.support.origin import (
-    LAYER_SUMS,
-    MOVES,
-    PRODUCTS,
-    SATURATING,
-    SUMS,
-    Origin,
-    is_weight,
-    origin_of,
-    terms,
-)
+from ..engine.support.origin import LAYER_SUMS, MIXED, SCORES, SQUASHED, Origin, meanings, origin_of
 from ..engine.tensor import as_tensor
 from ..errors import ArgumentError
 from ..rules import Operation, pointwise, reductions
 
-_PASSED_THROUGH = PRODUCTS | SUMS | MOVES | {pointwise.leaky_relu}
 _AS_TYPED = 0.02  # how far probabilities may stray, as when a third is typed as 0.33
 
 
@@ -45,10 +33,9 @@ def read(outputs: Any, squash: Operation, from_logits: bool | None) -> tuple[Any
     makers = {origin.operation for origin in origins}
     is_squashed = makers == {squash}
     if not is_squashed and from_logits is None:
-        if not makers & LAYER_SUMS:
-            has_weights, earlier = _behind_the_sums([node for node in nodes if isinstance(node, Node)])
-            if not (has_weights and squash is pointwise.sigmoid):
-                host_call(_refuse_if_unclear, _joined(outputs), squash, has_weights, earlier)
+        meaning = meanings([node for node in nodes if isinstance(node, Node)])
+        if not (meaning == SCORES and (squash is pointwise.sigmoid or makers <= LAYER_SUMS)):
+            host_call(_refuse_if_unclear, _joined(outputs), squash, meaning)
         return outputs, True
     is_whole_softmax = getattr(outputs, "operation", None) is squash and outputs.operands[1:] == (
         (outputs.ndim - 1,),
@@ -73,14 +60,12 @@ def _refuse_if_not_probabilities(numbers: Any, squash: Operation, is_squashed: b
         )
 
 
-def _refuse_if_unclear(
-    numbers: Any, squash: Operation, has_weights: bool, earlier_squash: Operation | None
-) -> None:
+def _refuse_if_unclear(numbers: Any, squash: Operation, meaning: int) -> None:
     # Weighted sums may add up to about 1 by chance, but not to the last digits.
-    tolerance = 8 * np.finfo(numbers.dtype).eps if has_weights else _AS_TYPED
-    if earlier_squash:
-        reason = f"have already been through {earlier_squash.name}"
-    elif not _why_not_probabilities(numbers, squash, tolerance):
+    tolerance = 8 * np.finfo(numbers.dtype).eps if meaning == SCORES else _AS_TYPED
+    if meaning & SQUASHED:
+        reason = "have already been through a sigmoid or softmax"
+    elif not _why_not_probabilities(numbers, squash, tolerance, may_fall_short=bool(meaning & MIXED)):
         reason = "could be either"
     else:
         return
@@ -92,30 +77,16 @@ def _refuse_if_unclear(
     )
 
 
-def _behind_the_sums(nodes: Sequence[Node]) -> tuple[bool, Operation | None]:
-    """Go back through sums and products. Is there a weight among their terms, or else a squashed number?"""
-    pending = [(node, False) for node in nodes]
-    seen, squash = set(pending), None
-    for node, is_factor in pending:  # the list grows as we go through it
-        operation = node.origin.operation if node.origin else node.operation
-        if operation in SATURATING:
-            squash = operation
-        elif is_weight(node, is_factor):
-            return True, None
-        elif node.operation in _PASSED_THROUGH:
-            steps = {(x, is_factor or operation in PRODUCTS) for x in terms(node) if x is not None}
-            pending += steps - seen
-            seen |= steps
-    return False, squash
-
-
-def _why_not_probabilities(numbers: Any, squash: Operation, tolerance: float) -> str:
+def _why_not_probabilities(
+    numbers: Any, squash: Operation, tolerance: float, may_fall_short: bool = False
+) -> str:
+    """A row falls short of 1 if its softmax was written with a guard, as in e / (e.sum() + 0.1)."""
     for extreme in numbers.min(), numbers.max():
         if not -1e-6 <= extreme <= 1.001:
             return f"one is {extreme:.3g}"
     if squash is reductions.softmax:
         sums = np.ravel(numbers.sum(-1))
-        if (strays := sums[abs(sums - 1) > tolerance]).size:
+        if (strays := sums[(sums - 1 if may_fall_short else abs(sums - 1)) > tolerance]).size:
             return f"a row of them adds up to {strays[0]:.3g} and not to 1"
     return ""
 

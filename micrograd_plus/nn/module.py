@@ -15,7 +15,7 @@ from ..errors import UnsupportedError
 from ..files import StrPath
 from ..watching.calls import Description, note_call
 from .about import Described, NotBuiltError, is_users
-from .holding import declaring_parameters, note_assignment, refuse_replaced, running
+from .holding import adopt_updates, declaring_parameters, note_assignment, refuse_replaced, running
 from .parts import LOGS, Filter, Logs, is_own_leaf, parts
 from .serialization import architecture, files
 from .summary import Summary, summarize
@@ -74,8 +74,12 @@ class Module(Described):
         """The numbers that training adjusts, each once: every leaf that an attribute leads to."""
         found: list[Any] = []
         results = []
-        for part in self._parts(_is_searched)[1:]:
+        held, has_adopted = self._parts(_is_searched), False
+        for part in held[1:]:
             if isinstance(part, Node):
+                if part.is_update and part.is_detached and not has_adopted:
+                    adopt_updates(each for each in held if isinstance(each, Module))
+                    has_adopted = True
                 if part.operation is not None:
                     results.append(part)
                 elif not part.is_detached and (part.requires_grad or part.is_parameter):

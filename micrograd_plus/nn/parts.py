@@ -24,7 +24,7 @@ SEQUENCES = (list, tuple, deque)
 SETS = (set, frozenset)
 FUNCTIONS = (FunctionType, MethodType, partial)
 # What we note on a module, under names that no user would pick.
-ROLES = "__roles__"  # by attribute: "input", "parent" or "state", if it keeps one of those and no part
+ROLES = "__roles__"  # by attribute: "weights"; or "input", "parent" or "state", which are no part of it
 LOGS = "__logs__"
 
 Contents = Callable[[Any], Iterable[tuple[Any, Any]]]
@@ -136,7 +136,8 @@ def attributes(thing: Any) -> dict[str, Any]:
         state: Any = object.__getstate__(thing)
         kept = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
     if ROLES in kept:
-        return {key: part for key, part in kept.items() if key != ROLES and not kept[ROLES].get(key)}
+        roles = kept[ROLES] | {ROLES: ROLES}
+        return {key: part for key, part in kept.items() if roles.get(key) in (None, "weights")}
     return kept  # type: ignore[no-any-return]
 
 

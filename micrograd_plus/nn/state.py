@@ -3,9 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from copy import copy
+from datetime import date, datetime, time
+from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from itertools import chain, repeat
 from operator import is_
+from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
@@ -30,6 +34,7 @@ from .parts import (
 
 _NEVER_STATE = ("is_seeded", "_is_frozen", "trainable")  # how it was to be trained is of no use once loaded
 _PLAIN = (bool, int, float, str, np.str_)
+_AS_TEXT = {kind.__name__: kind for kind in (complex, Decimal, Fraction, Path, datetime, date, time)}
 _COLLECTIONS = {kind.__name__: kind for kind in (*SEQUENCES, *SETS)}
 _CODE = {"code": None}  # stands for a parameter, a layer or a function, which the model has of its own
 
@@ -103,7 +108,7 @@ def _is_container(kept: Any) -> bool:
     return isinstance(kept, (*SEQUENCES, *SETS, dict)) and not callable(kept)  # an Activation is a tuple
 
 
-def _is_array(kept: Any, kinds: str = "biuf") -> bool:
+def _is_array(kept: Any, kinds: str = "biufcmM") -> bool:
     is_like_one = isinstance(kept, (np.ndarray, np.generic)) or hasattr(type(kept), "to_numpy")
     return is_like_one and np.asarray(kept).dtype.kind in kinds
 
@@ -118,9 +123,8 @@ def _is_array_of_text(kept: Any) -> bool:
 def _holds_data(kept: Any) -> bool:
     if _is_container(kept):
         return any(map(_holds_data, kept.values() if isinstance(kept, dict) else kept))
-    return (
-        type(kept) in (*_PLAIN, bytes) or isinstance(kept, Enum) or _is_array(kept) or _is_array_of_text(kept)
-    )
+    is_one_item = type(kept) in (*_PLAIN, bytes) or isinstance(kept, (Enum, *_AS_TEXT.values()))
+    return is_one_item or _is_array(kept) or _is_array_of_text(kept)
 
 
 def _packed(kept: Any, path: str, arrays: Arrays, with_nodes: bool = False) -> Any:
@@ -130,6 +134,9 @@ def _packed(kept: Any, path: str, arrays: Arrays, with_nodes: bool = False) -> A
     if hasattr(kept, "iloc") and (_is_array(kept) or _is_array_of_text(kept)):
         axes = [_packed(np.asarray(axis), f"{path}#{at}", arrays) for at, axis in enumerate(kept.axes)]
         return {"table": _packed(np.asarray(kept), path, arrays), "axes": axes}
+    if _is_array(kept, "cmM"):  # safetensors has no such types
+        array = np.array(kept)
+        return {"raw": _packed(array[..., None].view(np.uint8), path, arrays), "dtype": array.dtype.str}
     if _is_array(kept):
         arrays[path] = np.array(kept)
         return {"scalar" if isinstance(kept, np.generic) else "array": path}
@@ -137,6 +144,8 @@ def _packed(kept: Any, path: str, arrays: Arrays, with_nodes: bool = False) -> A
         return {"texts": np.asarray(kept).tolist(), "are_objects": np.asarray(kept).dtype.hasobject}
     if isinstance(kept, Enum):
         return {"member": kept.name}
+    if kind := next((name for name, kind in _AS_TEXT.items() if isinstance(kept, kind)), ""):
+        return {"text": str(kept), "of": kind}
     if type(kept) is bytes:
         return {"bytes": kept.hex()}
     if not _is_container(kept):
@@ -172,6 +181,11 @@ def _unpacked(packed: Any, present: Any, arrays: Arrays) -> Any:
             return present if is_same else type(present)(table, *axes).infer_objects()
         case {"member": name}:
             return type(present).__members__.get(name, present) if isinstance(present, Enum) else present
+        case {"text": text, "of": kind}:
+            return getattr(_AS_TEXT[kind], "fromisoformat", _AS_TEXT[kind])(text)
+        case {"raw": raw, "dtype": dtype}:
+            array = _unpacked(raw, None, arrays).view(dtype)[..., 0][()]
+            return present if _is_array(present, "cmM") and np.array_equal(present, array) else array
         case {"bytes": digits}:
             return bytes.fromhex(digits)
         case {"texts": texts}:

@@ -83,10 +83,75 @@ def test_a_neuron_that_adds_to_its_bias_is_the_same_under_no_grad():
     assert b.data == 0
 
 
-def test_a_sum_that_may_be_an_update_is_asked_about():
-    (p,), q = optim.SGD([Value(1.0)]).params, Value(1.0)
-    with mp.no_grad(), pytest.raises(errors.UnsupportedError, match="start a sum"):
-        p += 0.01 * q
+def start_from(bias, x):
+    out = bias
+    out += 2 * x
+    return out
+
+
+def add_to_argument(bias, x):
+    for _ in range(2):
+        bias += x * 1
+    return bias
+
+
+def start_from_pair(bias, x):
+    out, x = [bias, x]
+    out += 2 * x
+    if out > 100:
+        out = 0
+    return out
+
+
+@pytest.mark.parametrize("forward", [start_from, add_to_argument, start_from_pair])
+def test_a_sum_never_moves_the_leaf_that_it_starts_from(leaf, forward, monkeypatch):
+    monkeypatch.setattr("micrograd_plus.engine.support.in_place._joins", {})  # as on its first run
+    (bias,) = optim.SGD([leaf(1.0)]).params
+    with mp.no_grad():
+        assert forward(bias, leaf(3.0)).item() == 7
+    assert bias.item() == 1 and forward(bias, leaf(3.0)).item() == 7
+
+
+UPDATES = [
+    "for p in params: p += step",
+    "for p, _ in zip(params, 'a'):\n p += step\n p.grad = 0",
+    "for p in params: p += step\nfor p in params: p.item()",
+    "def nudge(p): p += step\nnudge(params[0])",
+    "def nudge():\n w = params[0]\n w += step\nnudge()",
+]
+
+
+@pytest.mark.parametrize("update", UPDATES)
+@pytest.mark.parametrize("is_node", [False, True])
+def test_an_update_of_a_fresh_leaf_edits_it_or_is_refused(leaf, update, is_node):
+    names = {"params": [leaf(1.0)], "step": 0.25 * Value(2.0) if is_node else 0.5}
+    with pytest.raises(errors.UnsupportedError, match=r"p\.data"):
+        exec(update, names)
+    with mp.no_grad():
+        exec(update, names)
+    assert names["params"][0].item() == 1.5
+
+
+def test_a_name_taken_before_the_block_is_edited(leaf):
+    params = [leaf(1.0)]
+    w = params[0]
+    with mp.no_grad():
+        w += 0.25 * Value(2.0)
+    assert w is params[0] and w.item() == 1.5
+
+
+def test_a_variable_that_is_read_again_may_be_added_to(leaf):
+    seen = []
+    for x in [leaf(1.0)]:
+        for _ in range(2):
+            seen.append(x.item())
+            x += 1
+    for x in [leaf(1.0)]:
+        x *= 3
+        seen.append(x.item())
+    unused = leaf(0.0)
+    unused += 1
+    assert seen == [1, 2, 3]
 
 
 def test_a_result_is_never_edited(leaf):

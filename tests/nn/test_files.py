@@ -3,6 +3,9 @@ import enum
 import os
 import pickle
 from collections import defaultdict, deque, namedtuple
+from datetime import date, datetime
+from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -315,3 +318,18 @@ def test_a_version_1_file_holds_the_state_of_a_librarys_callable_object(tmp_path
     model.save(tmp_path / "m")
     model.curve = np.polynomial.Polynomial([0.0, 0.0])
     assert nn.load(tmp_path / "m", into=model).curve(3) == 7
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        1 + 2j, Fraction(1, 3), Decimal("0.1"), Path("a/b"), date(2020, 1, 2), datetime(2020, 1, 2, 3),
+        np.array([[1j, 2], [3, 4]]).T, np.complex64(1j), np.array(["2020-01-02"], "M8[D]"),
+    ],
+)  # fmt: skip
+def test_data_that_json_has_no_form_for_comes_back(data, tmp_path):
+    saved, fresh = nn.Dense(1, input_dim=1), nn.Dense(1, input_dim=1)
+    saved.notes, fresh.notes = {"kept": data}, {}
+    saved.save(tmp_path / "m")
+    found = nn.load(tmp_path / "m", into=fresh).notes["kept"]
+    assert type(found) is type(data) and np.array_equal(found, data)

@@ -295,3 +295,32 @@ def test_a_table_of_words_and_numbers_is_saved(tmp_path):
     again = nn.load(tmp_path / "m", into=Keeper(table=table[::-1]))
     assert again.table.to_dict("list") == table.to_dict("list") and again.table["row"].dtype.kind == "i"
     assert again.known.tolist() == ["a", None]
+
+
+class InContainers(nn.Module):
+    def __init__(self):
+        self.weights, self.states = {"w": [Tensor([1.0])]}, [Tensor([0.0])]
+
+    def forward(self, x):
+        self.states[0] = (x * self.weights["w"][0]).detach()
+        return x * self.weights["w"][0]
+
+
+@pytest.mark.parametrize("is_whole", [False, True])
+def test_a_weight_may_be_replaced_inside_a_container_under_no_grad(is_whole, tmp_path):
+    model = InContainers()
+    for _ in range(2):
+        model(3.0).sum().backward()
+        with mp.no_grad():
+            model(1.0)
+            (w,) = model.weights["w"]
+            model.last_size = abs(w)
+            if is_whole:
+                model.weights = {"w": [w - 0.25 * w.grad]}
+            else:
+                model.weights["w"][0] = w - 0.25 * w.grad
+    model.save(tmp_path / "m")
+    again = InContainers()
+    again(1.0)
+    assert [p.item() for p in nn.load(tmp_path / "m", into=again).parameters()] == [-0.5]
+    assert [p.item() for p in model.parameters()] == [-0.5]

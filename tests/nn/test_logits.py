@@ -154,6 +154,8 @@ SMALL_SCORES = [
     lambda w: mp.einsum("ij,j->i", ROWS, w),
     lambda w: mp.conv2d(ROWS.reshape(2, 1, 1, 2), w.reshape(1, 1, 1, 2)).ravel(),
     lambda w: (ROWS * w).max(1),
+    lambda w: (ROWS @ w).sigmoid() * (ROWS @ w),
+    lambda w: mp.softmax(ROWS * w) @ w.T / 2,
     lambda w: [sum(a * b for a, b in zip(w.to_values(), row)) for row in ROWS.tolist()],
 ]
 
@@ -173,8 +175,26 @@ def test_a_weighted_sum_by_hand_is_scores_even_when_it_is_small(scores, mode):
         lambda z: z * z / (1 + z * z),
         lambda z: 0.5 + 0.5 * z / (1 + abs(z)),
         lambda z: z.sigmoid() * Tensor([1.0, 0.5], requires_grad=False),
+        lambda z: (share := Tensor(0.3)) * z.sigmoid() + (1 - share) * (2 * z).sigmoid(),
+        lambda z: z.sigmoid() + Tensor(0.01) * z,
     ],
 )
-def test_a_ratio_or_a_masked_probability_is_no_weighted_sum(probabilities, mode):
+def test_a_ratio_a_mixture_or_a_masked_probability_is_no_weighted_sum(probabilities, mode):
     with mode(), pytest.raises(errors.ArgumentError, match="from_logits"):
         nn.binary_cross_entropy(probabilities(ROWS @ Tensor([0.2, 0.3])), YES)
+
+
+@MODES
+@pytest.mark.parametrize("guard", [1e-8, 0.1, 1])
+def test_a_softmax_with_a_guard_in_its_sum_is_asked_about(guard, mode):
+    with mode(), pytest.raises(errors.ArgumentError, match="from_logits"):
+        raised = Tensor(Z).exp()
+        nn.cross_entropy(raised / (raised.sum(1, keepdims=True) + guard), LABELS)
+
+
+@MODES
+def test_scores_that_are_divided_by_their_length_are_scores(mode):
+    with mode():
+        z = Tensor(np.abs(Z))
+        cosines = z / np.linalg.norm(z, axis=1, keepdims=True)
+        assert nn.cross_entropy(cosines, LABELS).item() == nn.cross_entropy(cosines, LABELS, True).item()

@@ -106,7 +106,7 @@ def test_penalties():
         (lambda: nn.cross_entropy(values(Z), LABELS / 2), "but got 0.5"),
         (lambda: nn.cross_entropy(Tensor(Z), np.ones((4, 3))), "sum to 1"),
         (lambda: nn.cross_entropy(Tensor(Z[:, :1]), LABELS), "binary_cross_entropy"),
-        (lambda: nn.cross_entropy(Tensor(Z).sigmoid(), LABELS), "already been through sigmoid"),
+        (lambda: nn.cross_entropy(Tensor(Z).sigmoid(), LABELS), "already been through a sigmoid"),
         (lambda: nn.binary_cross_entropy(Value(2.0), -1), "use hinge"),
         (lambda: nn.hinge(Value(1.0), 2), "but got 2"),
     ],
@@ -127,7 +127,7 @@ def test_dropout_after_the_last_sigmoid_is_refused_inside_a_users_forward(make):
 
     with pytest.raises(mp.MicrogradError, match="Dropout after the last sigmoid"):
         Garbling().fit(Z, HOT[:, 0], "mse")
-    with pytest.raises(mp.MicrogradError, match="already been through sigmoid"):
+    with pytest.raises(mp.MicrogradError, match="already been through a sigmoid"):
         nn.binary_cross_entropy(Garbling()(Z[0]), 1)
 
 

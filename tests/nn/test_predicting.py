@@ -109,3 +109,15 @@ def test_rows_of_a_frame_and_a_frame_by_keyword_are_read_by_name():
         np.testing.assert_allclose(outputs, model.predict(frame), rtol=1e-6)
     with pytest.raises(errors.ShapeError, match="fitted on the columns"):
         model.predict(frame.set_axis(["z", 0], axis=1))
+
+
+def test_a_model_that_begins_with_a_fitted_one_reads_its_columns_by_name():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"a": [0.0, 1, 2], "b": [5.0, 1, 3]})
+    inner = nn.Dense(1)
+    inner.fit(frame, [0, 1, 2], epochs=1, seed=0)
+    outer, swapped = nn.Sequential([nn.Sequential([inner]), np.tanh]), frame[["b", "a"]]
+    assert outer.predict(swapped) == pytest.approx(np.tanh(inner.predict(frame)))
+    assert outer.evaluate(swapped, [0, 0.5, 1]) == outer.evaluate(frame, [0, 0.5, 1])
+    outer.fit(swapped, [0, 0.5, 1], epochs=1)
+    assert outer.predict(swapped) == pytest.approx(np.tanh(inner.predict(frame)))

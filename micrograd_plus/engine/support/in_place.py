@@ -1,7 +1,7 @@
 """What `x += y` and its kin do: make a new node, but under no_grad() edit the node that is there.
 
 A forward pass must give the same under no_grad() as without. So a result made in that block is never edited,
-and a statement that has once joined two nodes of a graph, as `act += w * x` does, goes on making new nodes.
+and nor is the leaf that a sum starts from, as in `act = b; act += w * x`.
 """
 
 import sys
@@ -16,8 +16,10 @@ from .mode import editing, no_grad_since, recording
 from .names import describe
 from .origin import is_view_of_leaf
 from .stale import changed_among
+from .targets import target_of
 
-_joins: dict[tuple[int, int], Any] = {}  # those statements. Each keeps its code, so that the id stays its own
+# The lines that have joined two nodes of a graph. Each keeps its code, so that the id stays its own.
+_joins: dict[tuple[int, int], Any] = {}
 
 
 def in_place(operation: Operation, sign: str) -> Callable[[Any, Any], Any]:
@@ -34,9 +36,11 @@ def in_place(operation: Operation, sign: str) -> Callable[[Any, Any], Any]:
         statement = id(caller.f_code), caller.f_lineno
         if isinstance(other, Recorder) and statement in _joins:
             return result
+        target = target_of(caller.f_code, caller.f_lasti)
         if not is_recording:
-            return _edited(node, other, result, sign) if isinstance(result, Recorder) else result
-        if _would_lose_update(node, other, sign):
+            is_sum = target.starts_a_sum and sign == "+" and _is_computed(other)
+            return result if is_sum or result is NotImplemented else _edited(node, other, result, sign)
+        if target.is_lost or _would_lose_update(node, other, sign):
             raise UnsupportedError(
                 f"`p {sign}= ...` would make a new node, and leave {describe(node)} as it was. To change it, "
                 f"write `p.data {sign}= ...`, or work under `with mp.no_grad():`. For a new node, write "
@@ -77,15 +81,6 @@ def _edited(node: Any, other: Any, result: Any, sign: str) -> Any:
         if sign in "+*" and isinstance(other, Recorder):  # as in `x = words[i]; x += places[i]`
             return result
         raise edit_of_view()
-    # `act = b; act += w * x` is micrograd's way to write a neuron, so it must never move the bias.
-    if sign == "+" and node.is_one_number and _is_computed(other) and not _is_being_trained(node):
-        if node.is_parameter:
-            raise UnsupportedError(
-                f"Under no_grad(), `p += ...` with a computed Value may mean to change {describe(node)}, or "
-                "to start a sum from it. Write `p.data += x.data` for the first, `total = p + x` for the "
-                "other."
-            )
-        return result
     if shape_of(result) != shape_of(node):
         raise ShapeError(
             "Under no_grad(), an in-place operator edits a leaf, but the result has shape "
@@ -93,12 +88,8 @@ def _edited(node: Any, other: Any, result: Any, sign: str) -> Any:
             f"`x = x {sign} ...`."
         )
     node.data = result.item() if node.is_one_number else result.current().astype(node.dtype)
-    node.was_edited, node.origin = True, None
+    node.origin = None
     return node
-
-
-def _is_being_trained(node: Any) -> bool:
-    return node.measured_at is not None or bool(node.was_edited)
 
 
 def _would_lose_update(node: Any, other: Any, sign: str) -> bool:

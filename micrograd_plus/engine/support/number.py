@@ -8,7 +8,7 @@ from ...rules import Operation, Recorder
 from ...rules import pointwise as rules
 from . import numpy_protocol
 from .convert import REAL
-from .mode import differentiating
+from .mode import differentiating, editing
 from .origin import lasting_origin
 
 
@@ -21,7 +21,7 @@ class NumberProtocols:
     def _forget_graph(self) -> Any:
         """Become a leaf, by a Value's own slots."""
         node: Any = self
-        node.origin, node.is_detached = lasting_origin(node), True
+        node.origin, node.is_detached, node.is_update = lasting_origin(node), True, editing.get()
         node._left = node._a = ()
         node.operation = node._right = node._b = None
         node._grad = 0

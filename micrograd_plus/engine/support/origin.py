@@ -1,6 +1,8 @@
-"""Which operation computed a node's numbers. A node that is cut off from its graph keeps this one fact."""
+"""What computed a node's numbers. A node that is cut off from its graph keeps this one fact."""
 
+from collections.abc import Sequence
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ...rules import OPERATIONS, Kind, Operation, einsum, images, linear, pointwise, products, reductions
@@ -9,26 +11,31 @@ from ...rules import OPERATIONS, Kind, Operation, einsum, images, linear, pointw
 SATURATING = frozenset({pointwise.sigmoid, reductions.softmax})
 VIEWS = frozenset({linear.index, linear.reshape, linear.transpose})  # in NumPy these share their memory
 MOVES = VIEWS | {linear.element, linear.cast, linear.stack, linear.concatenate, pointwise.hold}
-# What a weighted sum may be built from. Picking one of several such sums gives another.
 LAYER_SUMS = frozenset({products.weighted_sum, products.affine})
-PRODUCTS = LAYER_SUMS | {pointwise.multiply, products.matmul, einsum.einsum, images.conv2d}
-SUMS = frozenset({
-    *(each for each in OPERATIONS.values() if each.kind is Kind.LINEAR and each not in MOVES | PRODUCTS),
+_PRODUCTS = LAYER_SUMS | {pointwise.multiply, products.matmul, einsum.einsum, images.conv2d}
+# What a weighted sum may be built from. Picking one of several such sums gives another.
+_PASSED_THROUGH = MOVES | _PRODUCTS | {
+    *(each for each in OPERATIONS.values() if each.kind is Kind.LINEAR),
     pointwise.add, pointwise.subtract, pointwise.negative, pointwise.divide, pointwise.identity,
-    pointwise.where, reductions.largest, images.max_pool2d,
-})  # fmt: skip
+    pointwise.where, pointwise.leaky_relu, reductions.largest, images.max_pool2d,
+}  # fmt: skip
 _MOST_MOVES = 8  # in a row. Past that the origin is the move itself, so that finding it is always quick.
+
+# What numbers are known to be. Each is one bit, so that `|` gathers those of an operation's inputs.
+WEIGHTS = 1  # a leaf that may learn
+SCORES = 2  # a weighted sum
+SQUASHED = 4  # made by a sigmoid or a softmax, and not weighted since
+MIXED = 8  # scores added to squashed numbers, or a ratio: these may well be probabilities
+_ALWAYS: dict[Any, int] = dict.fromkeys(LAYER_SUMS, SCORES) | dict.fromkeys(SATURATING, SQUASHED)
 
 
 class Origin(NamedTuple):
     operation: Operation | None  # the last one that did more than move numbers; None if they are a leaf's
     operand: Any = None  # of a saturating operation, moved as its results were
+    meaning: int = 0
 
 
-_alone = lru_cache(256)(Origin)  # quicker than making one for each result under no_grad()
 _FOLLOWED = MOVES | SATURATING
-_BY_HAND = (PRODUCTS | SUMS) - LAYER_SUMS
-WEIGHTED = Origin(products.matmul)  # stands for any weighted sum that is written by hand
 
 
 def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _MOST_MOVES) -> Origin:
@@ -55,33 +62,61 @@ def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _M
 
 def lasting_origin(node: Any) -> Origin:
     """The origin with plain numbers in it, which keep no graph alive."""
-    operation = node.operation
-    if operation in _BY_HAND:
-        is_product = operation in PRODUCTS
-        for source in terms(node) if operation is pointwise.divide else node.inputs:
-            if source is not None and is_weight(source, is_product):
-                return WEIGHTED
-    if operation not in _FOLLOWED and node.origin is None:
-        return _alone(operation)
-    operation, operand = origin = origin_of(node)
-    return origin if operand is None else Origin(operation, getattr(operand, "result", operand))
+    made = _made(node, {})
+    if node.operation not in _FOLLOWED and node.origin is None:
+        return made
+    operation, operand, meaning = origin_of(node)
+    return Origin(operation, getattr(operand, "result", operand), meaning if node.origin else made.meaning)
 
 
-def terms(node: Any) -> Any:
-    """The inputs through which a node could be a weighted sum. `c / (1 + c)` is none, whatever c is."""
-    if node.operation is not pointwise.divide:
-        return node.inputs
-    top, bottom = node.inputs
-    return (top,) if bottom is None or (bottom.operation is None and bottom.origin is None) else ()
+def meanings(nodes: Sequence[Any]) -> int:
+    """All that these nodes are known to be, going back through their sums as far as the weights."""
+    known: dict[Any, int] = {}
+    pending = list(nodes)
+    for node in pending:  # the list grows as we go through it
+        if node is not None and node not in known and node.operation in _PASSED_THROUGH and not node.origin:
+            known[node] = _made(node, {}).meaning
+            if not (node.operation in _PRODUCTS and known[node] == SCORES):
+                pending += node.inputs
+    for node in sorted(known, key=attrgetter("serial")):
+        known[node] = _made(node, known).meaning
+    return _gathered(nodes, known)
 
 
-def is_weight(node: Any, is_factor: bool) -> bool:
-    """Whether this is a parameter, a factor that may learn, or a weighted sum with no graph."""
-    if node.operation is not None:
-        return False
-    if node.origin is not None and node.origin.operation is not None:
-        return node.origin.operation in LAYER_SUMS or node.origin.operation is WEIGHTED.operation
-    return node.is_parameter or (is_factor and node._requires_grad)
+def _gathered(nodes: Sequence[Any], known: dict[Any, int]) -> int:
+    found = 0
+    for node in nodes:
+        if node is None:
+            pass
+        elif origin := node.origin:
+            found |= origin.meaning or _ALWAYS.get(origin.operation, 0)
+        elif node.operation is None:
+            found |= WEIGHTS * node._requires_grad
+        else:
+            found |= known.get(node) or _ALWAYS.get(node.operation, 0)
+    return found
+
+
+def _made(node: Any, known: dict[Any, int]) -> Origin:
+    operation, inputs = node.operation, node.inputs
+    if operation is pointwise.divide and (bottom := inputs[1]) is not None:
+        if bottom.operation or bottom.origin:  # as in c / (1 + c)
+            return _made_from(operation, MIXED)
+        inputs = inputs[:1]
+    return _made_from(operation, _gathered(inputs, known))
+
+
+@lru_cache(1024)
+def _made_from(operation: Operation, inputs: int) -> Origin:
+    if operation in _ALWAYS or operation not in _PASSED_THROUGH:
+        meaning = _ALWAYS.get(operation, 0)
+    elif operation in _PRODUCTS and inputs & (WEIGHTS | SCORES):
+        meaning = SCORES
+    elif inputs & MIXED or (inputs & SCORES and inputs & SQUASHED):
+        meaning = MIXED
+    else:
+        meaning = inputs if operation in MOVES else inputs & ~WEIGHTS
+    return Origin(operation, None, meaning)
 
 
 def is_view_of_leaf(node: Any) -> bool:

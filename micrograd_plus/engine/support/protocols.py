@@ -15,7 +15,7 @@ from . import pickling
 from .convert import as_flag
 from .in_place import in_place
 from .methods import MoreMethods
-from .mode import recording
+from .mode import editing, recording
 from .origin import VIEWS, Origin, is_view_of_leaf, lasting_origin
 
 flags_set = [0]  # how often requires_grad has been set, so that nobody need ask every leaf at every step
@@ -32,7 +32,7 @@ class NodeProtocols(MoreMethods, Recorder):
     is_detached = False  # no_grad() or detach() cut it off from its graph
     origin: Origin | None = None  # what made its numbers, where the graph does not show that
     was_view_of_leaf = False
-    was_edited = False  # by an in-place operator
+    is_update = False  # made under the user's own no_grad(), and not in a module's forward pass
     was_compared = False  # Python may have branched on it
 
     # Declaring
@@ -76,7 +76,7 @@ class NodeProtocols(MoreMethods, Recorder):
     def _forget_graph(self: Any) -> Any:
         if self.operation in VIEWS:
             self.was_view_of_leaf = is_view_of_leaf(self)
-        self.origin, self.is_detached = lasting_origin(self), True
+        self.origin, self.is_detached, self.is_update = lasting_origin(self), True, editing.get()
         node: Any = self
         node.operation, node.inputs, node.operands = None, (), ()
         return node

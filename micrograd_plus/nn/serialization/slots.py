@@ -22,7 +22,7 @@ def slots_of(model: Described) -> dict[str, Any]:
             slots[name] = slot
             placed.update(members)
 
-    held = named_parts(model)
+    parameters, held = list(model.parameters()), named_parts(model)
     rows: set[int] = set()  # the neurons that their layer has placed
     for path, part in held.items():
         if isinstance(part, Described) and id(part) not in rows and _names_its_slots(part):
@@ -34,7 +34,7 @@ def slots_of(model: Described) -> dict[str, Any]:
     for path, part in held.items():
         if is_own_leaf(part):
             place(path, part)
-    for position, parameter in enumerate(model.parameters()):
+    for position, parameter in enumerate(parameters):
         if isinstance(parameter, Node):
             place(f"parameters.{position}", parameter)
     return slots

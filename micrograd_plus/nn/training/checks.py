@@ -97,7 +97,7 @@ def leaves_of_loss(loss: Node, parameters: list[Any]) -> set[Node]:
 
 
 def _refuse_garbled(outputs: Tensor, dropped: set[Node]) -> None:
-    last, scores = origin_of(outputs)
+    last, scores, _ = origin_of(outputs)
     first = origin_of(scores).operation if isinstance(scores, Node) else None
     if last and first and first in SATURATING:
         raise ArgumentError(

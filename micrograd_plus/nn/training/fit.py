@@ -18,7 +18,7 @@ from ...optim.optimizer import setting
 from ...optim.schedules import Schedule
 from ...optim.vector import Selection, Vector
 from ...rules.checks import QUIET
-from ..about import Described, NotBuiltError
+from ..about import Described, NotBuiltError, known_columns
 from ..modes import training
 from ..randomness import Random, seed_layers
 from ..state import state_restorer
@@ -75,8 +75,9 @@ class Settings:
 @training()
 def fit(model: Described, X: Any, y: Any, settings: Settings) -> History:
     earlier = model.fitted_task or Task("numbers")
-    columns, target_columns = columns_after(earlier.columns, X), columns_after(earlier.target_columns, y)
-    X, all_y = as_pairs(X, y, earlier.columns, target_columns)
+    known = known_columns(model)
+    columns, target_columns = columns_after(known, X), columns_after(earlier.target_columns, y)
+    X, all_y = as_pairs(X, y, known, target_columns)
     if settings.seed is not None:
         seed_layers(model.modules(), [settings.seed])
     runner = Runner(model, learning=True)

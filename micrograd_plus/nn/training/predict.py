@@ -11,7 +11,7 @@ from ...engine import Tensor
 from ...engine.support.convert import Array, as_number
 from ...engine.support.mode import recording, switched
 from ...errors import ArgumentError
-from ..about import Described
+from ..about import Described, known_columns
 from ..activations import last_activation
 from .checks import refuse_unflattened
 from .data import as_numbers, as_pairs, in_order
@@ -45,7 +45,7 @@ def classify(model: Described, X: Any, threshold: float | None, labels: Sequence
 
 def evaluate(model: Described, X: Any, y: Any, loss: Any) -> dict[str, float]:
     runner, known = Runner(model), model.fitted_task or Task("numbers")
-    X, y = as_pairs(X, y, known.columns, known.target_columns)
+    X, y = as_pairs(X, y, known_columns(model), known.target_columns)
     refuse_unflattened(runner, X, y)
     outputs = runner.predict(X)
     task = remembered_task(model.fitted_task, outputs)
@@ -80,7 +80,7 @@ def _outputs(model: Described, X: Any) -> tuple[Tensor, bool]:
     runner, task = Runner(model), model.fitted_task
     if type(X) is not np.ndarray and isinstance(X, Real):
         return runner.predict(as_numbers([[X]], "X")), True
-    rows = as_numbers(in_order(X, task.columns if task else None), "X")
+    rows = as_numbers(X if type(X) is np.ndarray else in_order(X, known_columns(model)), "X")
     if rows.ndim > 1:
         return runner.predict(rows), False
     is_one_example = (runner.first.inputs or (task and task.input_size) or len(rows)) > 1
