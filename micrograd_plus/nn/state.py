@@ -34,7 +34,9 @@ from .parts import (
 
 _NEVER_STATE = ("is_seeded", "_is_frozen", "trainable")  # how it was to be trained is of no use once loaded
 _PLAIN = (bool, int, float, str, np.str_)
-_AS_TEXT = {kind.__name__: kind for kind in (complex, Decimal, Fraction, Path, datetime, date, time)}
+_AS_TEXT: dict[str, Any] = {
+    kind.__name__: kind for kind in (complex, Decimal, Fraction, Path, datetime, date, time)
+}
 _COLLECTIONS = {kind.__name__: kind for kind in (*SEQUENCES, *SETS)}
 _CODE = {"code": None}  # stands for a parameter, a layer or a function, which the model has of its own
 
