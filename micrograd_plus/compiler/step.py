@@ -21,7 +21,7 @@ from .ir import Guard
 from .problems import EagerWarning, Untraceable
 from .recording import Recording
 from .tracing.allowed import is_ours
-from .tracing.arguments import Keywords, call, flatten, parts_of
+from .tracing.arguments import Keywords, call, flatten, parts_of, recogniser
 from .tracing.reach import Reach
 from .tracing.tracer import Tracer
 
@@ -58,6 +58,7 @@ class Step:
         self._wanted = frozenset(params)
         self._recordings: dict[Any, list[Recording]] = {}  # by signature; the last one used comes first
         self._latest: Recording | str = "nothing is recorded until the first call"
+        self._usual: Any = None  # the latest signature's recogniser, recordings and key
         self._reach: tuple[Any, Reach] | None = None
         self._obstacle: Untraceable | None = None
         self._unproven: dict[Recording, int] = {}
@@ -78,10 +79,10 @@ class Step:
         if not self._recordings and self._misses < self._next_try:
             self._misses += 1
             return self._eagerly(args)
-        recordings, leaves, seen, key = self.look_up(args)
+        recordings, leaves, key = self.look_up(args)
         outcome: Any = False
         for recording in recordings:
-            if not recording.is_current() or (seen and not recording.reach.identities.isdisjoint(seen)):
+            if not recording.is_current():
                 self._forget(key, recording)
                 break
             outcome = STRICT.copy().run(recording.backward, leaves)
@@ -90,7 +91,7 @@ class Step:
                 if recording is not self._latest or not 1 < recording.calls < recording.upgrade_at:
                     self.note_use(recording)
                 return outcome
-        return self._miss(args, key, leaves, seen, outcome)
+        return self._miss(args, key, leaves, outcome)
 
     def train(self, optimizer: Any, batches: Iterable[tuple[Any, ...]], lr: Any = None) -> list[float]:
         """`optimizer.zero_grad(); step(*args); optimizer.step()` for each tuple `args`, and the losses.
@@ -100,19 +101,29 @@ class Step:
         """
         return training.train(self, optimizer, batches, lr)
 
-    def look_up(self, args: Any) -> tuple[Sequence[Recording], list[Any], dict[int, int], Any]:
-        """The recordings for a call's signature, then what `flatten` finds, and their key."""
-        leaves: list[Any] = []
-        seen: dict[int, int] = {}
-        key = flatten(args, self._wanted, leaves, seen), *map(_get, SWITCHES)
-        return self._recordings.get(key, ()), leaves, seen, key
+    def look_up(self, args: Any) -> tuple[Sequence[Recording], list[Any], Any]:
+        """The recordings that may fit these arguments, the arguments' numbers, and their signature's key."""
+        if usual := self._usual:
+            recognise, recordings, key = usual
+            if (leaves := recognise(args)) is not None:
+                return recordings, leaves, key
+        leaves, seen = [], dict[int, int]()
+        key = flatten(args, self._wanted, leaves, seen), tuple(map(_get, SWITCHES))
+        recordings = self._recordings.get(key, ())
+        if recordings and not recordings[0].reach.identities.isdisjoint(seen):
+            self._forget(key, recordings[0])
+            recordings = ()
+        return recordings, leaves, key
 
     def note_use(self, recording: Recording) -> None:
         self._latest, key = recording, recording.key
         if recording.calls >= recording.upgrade_at:
             recording.upgrade()
         self._waste -= self._unproven.pop(recording, 0)
-        self._recordings[key] = [recording, *[x for x in self._recordings.pop(key, ()) if x is not recording]]
+        others = [x for x in self._recordings.pop(key, ()) if x is not recording]
+        recordings = self._recordings[key] = [recording, *others]
+        is_usual = recording.calls and not recording.reach.tests_identity
+        self._usual = is_usual and (recogniser(*key), recordings, key)
 
     def _forget(self, key: Any, recording: Recording) -> None:
         for (name, where), _ in recording.reach.state.changes():
@@ -120,8 +131,9 @@ class Step:
             self._obstacle = Untraceable(f"{name} keeps changing", where or recording.reach.where, cure)
         self._unproven.pop(recording, 0)
         self._recordings.pop(key, None)
+        self._usual = None
 
-    def _miss(self, args: Any, key: Any, leaves: list[Any], seen: dict[int, int], outcome: Any) -> float:
+    def _miss(self, args: Any, key: Any, leaves: list[Any], outcome: Any) -> float:
         self._misses += 1
         kept = self._recordings.get(key, [])
         if outcome is None and not any(x.branches for x in kept):
@@ -133,7 +145,7 @@ class Step:
             return self._fall_back(args, self._obstacle)
         try:
             with garbage_left():
-                recording = self._record(args, key, leaves, seen)
+                recording = self._record(args, key)
         except Untraceable as raised:
             obstacle = Untraceable(*raised.parts, raised.may_pass)  # without the graph in its traceback
         else:
@@ -147,8 +159,8 @@ class Step:
         self._spend(_ALLOWANCE)
         return loss
 
-    def _record(self, args: Any, key: Any, leaves: list[Any], seen: dict[int, int]) -> Recording:
-        signature = key[0]
+    def _record(self, args: Any, key: Any) -> Recording:
+        signature = flatten(args, self._wanted, leaves := list[Any](), seen := dict[int, int]())
         parts = list(parts_of(args, signature))
         objects = [x for x, form in parts if type(form) is tuple and form[0] == "object"]
         numbers = [x for x, form in parts if type(form) is type or form[0] in ("array", "table")]
@@ -199,6 +211,7 @@ class Step:
             self._unproven.pop(self._recordings[key].pop(), 0)
             if not self._recordings[key]:
                 del self._recordings[key]
+                self._usual = None
 
     def _fall_back(self, args: Any, obstacle: Untraceable | None) -> float:
         loss = self._eagerly(args)  # if that raises, the fault is the function's own, and needs no warning

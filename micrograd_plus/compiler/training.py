@@ -87,8 +87,8 @@ class Training:
         """The recording to try for a step, and its arguments. The last step gets none."""
         if at >= len(self.batches) - 1:
             return None
-        recordings, leaves, seen, _ = self.step.look_up(self.batches[at])
-        if not recordings or (seen and not recordings[0].reach.identities.isdisjoint(seen)):
+        recordings, leaves, _ = self.step.look_up(self.batches[at])
+        if not recordings:
             return None
         recording = recordings[0]
         if recording not in self._current:
@@ -102,9 +102,9 @@ class Training:
         return recording, leaves + recording.fixed_inputs() if recording.has_fixed_inputs else leaves
 
     def _count(self, recording: Recording, steps: int) -> None:
-        if steps and not recording.calls:
-            self.step.note_use(recording)
         recording.calls += steps
+        if steps and recording.calls == steps:
+            self.step.note_use(recording)
 
     @contextmanager
     def _written_back(self, weights: Callable[[], Any]) -> Any:

@@ -7,7 +7,6 @@ import numpy as np
 
 from . import kernels
 from .kernels import add_up, without_half_precision
-from .kernels import ones_that_add_up as ones_that_add_up
 from .operation import Axes, Function, Kind, Operand, Operation, Shape, Variadic, shape_of
 
 Pattern: TypeAlias = tuple[Any, ...]  # an index, with ARRAY where each index array goes

@@ -16,12 +16,13 @@ from ..ir import VIEWS, Aspect, Guard, HostCall, Instruction, Program, sample_of
 from ..vectorise.rebuild import rebuild
 from . import Replay
 from .differentiate import differentiate
-from .memory import Memory
+from .memory import Memory, freeing
 from .names import Names
 from .simplify import add_at, simplify
 from .spelling import OPERATORS, spell, subscript
 
 _LONGEST_NESTED = 44  # characters; a longer expression gets a line and a name of its own
+_WORTH_FREEING = 8192  # bytes
 
 # Floats overflow to infinity without a word. These operations do so, and also pass any infinity on.
 _ARITHMETIC = {*OPERATORS, pointwise.negative, products.weighted_sum}
@@ -80,6 +81,7 @@ class Body:
     def __init__(self, instructions: list[Instruction], results: list[Any]) -> None:
         self.names = Names()
         self.texts: dict[Instruction, str] = {}
+        self._large: set[str] = set()
         self.uses = Counter([source for each in instructions for source in each.sources])
         self.uses.update([x for x in results if type(x) is Instruction])
         self.memory = Memory(instructions, self.uses)
@@ -100,21 +102,29 @@ class Body:
             operation, texts = each.operation, list(map(self.text, each.operands))
             self.memory.read_by(each)
             if operation in (add_at, linear.scatter):
-                statements += self._add_at(each, texts, stem)
+                statements.append(self._add_at(each, texts, stem, statements))
             elif type(operation) is Guard:
                 if operation.aspect is Aspect.DTYPE:  # quicker than np.float32, which is converted each time
                     texts[1] = self.names.bound(each.operands[1], each.operands[1].name)
                 test = f"{operation.aspect.value.format(texts[0])} != {texts[1]}"
                 statements.append(f"if {test}: return {self.names.bound(operation, 'guard')}")
             elif (position := self.memory.spare_position(each)) is not None:
-                self.texts[each] = texts[position]
-                statements.append(f"{texts[position]} {OPERATORS[operation]}= {texts[1 - position]}")
+                target = self._variable(each, texts[position], stem, statements)
+                statements.append(f"{target} {OPERATORS[operation]}= {texts[1 - position]}")
             else:
                 self.texts[each] = text = spell(each, texts, self.names)
                 if len(text) > _LONGEST_NESTED or not self._can_nest(each):
-                    self.texts[each] = self.names.numbered(stem)
-                    statements.append(f"{self.texts[each]} = {text}")
+                    self._variable(each, text, stem, statements)
         return statements
+
+    def _variable(self, each: Instruction, text: str, stem: str, statements: list[str]) -> str:
+        """Keep a result in a variable, which is a new one unless `text` is one."""
+        name = self.texts[each] = text if text.isidentifier() else self.names.numbered(stem)
+        if name != text:
+            statements.append(f"{name} = {text}")
+            if getattr(each.sample, "nbytes", 0) >= _WORTH_FREEING:
+                self._large.add(name)
+        return name
 
     def finish(self, loss: Any, gradients: str) -> list[str]:
         name = self.names.fresh("loss", "")
@@ -127,10 +137,8 @@ class Body:
         ]
 
     def define(self, signature: list[str], sections: dict[str, list[str]]) -> Any:
-        lines = [
-            f"def step({', '.join(signature)}):",
-            *[line for block in sections.values() for line in block],
-        ]
+        statements = freeing([line for block in sections.values() for line in block], self._large)
+        lines = [f"def step({', '.join(signature)}):", *statements]
         exec(compile("\n ".join(lines), "<compiled step>", "exec"), self.names.objects)
         return self.names.objects.pop("step")
 
@@ -138,23 +146,16 @@ class Body:
         """Source for an array that nothing else holds, since it is to become a `.grad`."""
         return self.text(operand) if self.memory.give_away(operand) else f"np.array({self.text(operand)})"
 
-    def _add_at(self, each: Instruction, texts: list[str], stem: str) -> list[str]:
+    def _add_at(self, each: Instruction, texts: list[str], stem: str, statements: list[str]) -> str:
         target, share, pattern, *arrays = texts
-        statements = []
         if each.operation is linear.scatter:
-            target, share = self.names.numbered(stem), texts[0]
-            statements.append(f"{target} = np.zeros({texts[1]}, {self.text(each.sample.dtype)})")
+            target, share = f"np.zeros({texts[1]}, {self.text(each.sample.dtype)})", texts[0]
         elif not self.memory.is_spare(each.operands[0], each):
-            target = self.names.numbered(stem)
-            statements.append(f"{target} = np.array({texts[0]})")
-        self.texts[each] = target
+            target = f"np.array({target})"
+        target = self._variable(each, target, stem, statements)
         if not arrays or _chooses_no_place_twice(each.operands[3:]):
-            place = target + subscript(each.operands[2], arrays, self.names)
-            return [*statements, f"{place} += {share}"]
-        return [
-            *statements,
-            f"{self.names.bound(linear.add_at)}({', '.join([target, share, pattern, *arrays])})",
-        ]
+            return f"{target}{subscript(each.operands[2], arrays, self.names)} += {share}"
+        return f"{self.names.bound(linear.add_at)}({', '.join([target, share, pattern, *arrays])})"
 
     def _can_nest(self, each: Instruction) -> bool:
         """Whether it can be computed later, inside the one expression that uses it."""

@@ -8,6 +8,7 @@ import numpy as np
 from ...engine import Node, ordered
 from ...rules import Operation, linear, pointwise, products, shape_of
 from ...rules.checks import QUIET
+from ...rules.kernels import ones_that_add_up
 from ..ir import Instruction, sample_of
 
 add_at = Operation(  # a + scatter(...), without the array of zeros
@@ -42,7 +43,9 @@ def simplify(
 
 def same_form(a: Any, b: Any) -> bool:
     """Whether one can stand for the other. Layout counts, since it sets the order in which a sum rounds."""
-    return _same_shape_and_type(a, b) and (type(a) is float or a.flags.fnc == b.flags.fnc)
+    return _same_shape_and_type(a, b) and (
+        type(a) is float or a.strides == b.strides or (a.flags.c_contiguous and b.flags.c_contiguous)
+    )
 
 
 def _same_shape_and_type(a: Any, b: Any) -> bool:
@@ -115,9 +118,16 @@ def _power(program: _Program, sample: Any, x: Any, n: Any) -> Instruction | None
     return program.line(pointwise.multiply, (x, x), sample) if type(n) is float and n == 2 else None
 
 
-def _reshape(program: _Program, sample: Any, x: Instruction, shape: Any) -> Instruction | None:
-    if _made_by(x, linear.reshape):
+def _copies(x: Instruction, shape: Any) -> bool:
+    array = x.sample
+    return type(array) is np.ndarray and not np.may_share_memory(array, array.reshape(shape))
+
+
+def _reshape(program: _Program, sample: Any, x: Instruction, shape: Any) -> Any:
+    if _made_by(x, linear.reshape) and not _copies(*x.operands):
         return program.line(linear.reshape, (x.operands[0], shape), sample)
+    if np.ndim(sample) > 1 and sample.size and _copies(x, shape):  # one flat copy serves every shape
+        return program.line(linear.reshape, (program.apply(linear.reshape, x, (sample.size,)), shape), sample)
     return _unchanged(program, sample, x)
 
 
@@ -134,21 +144,39 @@ def _item(program: _Program, sample: Any, x: Instruction) -> Instruction | None:
     return _unchanged(program, sample, x)
 
 
-def _total(
-    program: _Program, sample: Any, x: Instruction, axes: tuple[int, ...], keepdims: bool
-) -> Instruction | None:
-    """Decide now, and not at each call, what `linear.add_up` would do."""
-    if type(x.sample) is not np.ndarray or not x.sample.flags.forc:
+# These decide once what their kernels would decide at each call: how to see an array as a matrix.
+
+
+def _total(program: _Program, sample: Any, x: Instruction, axes: tuple[int, ...], keepdims: bool) -> Any:
+    array = x.sample
+    if type(array) is not np.ndarray or not (array.flags.forc and array.size and 0 < len(axes) < array.ndim):
         return None
-    ones = linear.ones_that_add_up(x.sample.shape, x.sample.dtype, axes, keepdims)
-    return (
-        None if ones is None else program.line(products.matmul, (x, ones) if axes[0] else (ones, x), sample)
-    )
+    if array.ndim == 2:
+        ones = ones_that_add_up(array.shape, array.dtype, axes, keepdims)
+        return ones is not None and program.line(products.matmul, (x, ones) if axes[0] else (ones, x), sample)
+    if not array.flags.c_contiguous or (axes[0] != array.ndim - len(axes) and axes[-1] != len(axes) - 1):
+        return None
+    n = linear.count(array, axes)
+    matrix = program.apply(linear.reshape, x, (-1, n) if axes[0] else (n, -1))
+    sums = program.apply(linear.total, matrix, (1,) if axes[0] else (0,), False)
+    return program.line(linear.reshape, (sums, sample.shape), sample)
+
+
+def _mean(program: _Program, sample: Any, x: Instruction, axes: tuple[int, ...], keepdims: bool) -> Any:
+    if type(sample) is not np.ndarray or x.sample.dtype.char not in "fd":
+        return None
+    sums = program.apply(linear.total, x, axes, keepdims)
+    return program.line(pointwise.divide, (sums, float(linear.count(x.sample, axes))), sample)
+
+
+def _matmul(program: _Program, sample: Any, a: Any, b: Any) -> Any:
+    if np.ndim(sample_of(a)) <= 2 or np.ndim(sample_of(b)) != 2 or not sample_of(a).size:
+        return None
+    rows = program.apply(linear.reshape, a, (-1, sample_of(a).shape[-1]))
+    return program.line(linear.reshape, (program.apply(products.matmul, rows, b), sample.shape), sample)
 
 
 def _affine(program: _Program, sample: Any, x: Any, weight: Any, bias: Any) -> Any:
-    if np.ndim(sample_of(x)) > 2:
-        return None
     product = program.apply(products.matmul, x, program.apply(linear.transpose, weight, (1, 0)))
     return program.line(pointwise.add, (product, bias), sample)
 
@@ -162,6 +190,8 @@ _SHORTCUTS: dict[Operation, Any] = {
     linear.transpose: _transpose,
     linear.item: _item,
     linear.total: _total,
+    linear.mean: _mean,
+    products.matmul: _matmul,
     pointwise.add: _add,
     pointwise.multiply: _multiply,
     pointwise.power: _power,

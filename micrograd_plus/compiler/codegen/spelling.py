@@ -34,6 +34,7 @@ _ON_ARRAYS = {
     **_ON_BOTH,
     **{row: f"({{0}} {sign} {{1}})" for row, sign in _COMPARISONS.items()},
     pointwise.power: "({0} ** {1})",
+    products.matmul: "({0} @ {1})",
     linear.cast: "np.asarray({0}, {1})",
 }
 

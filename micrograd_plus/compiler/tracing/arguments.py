@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from enum import Enum
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from ...engine import Node, Tensor, Value, ordered
+from ...engine.support.host import SWITCHES
 from ...engine.support.origin import SATURATING, Origin, origin_of
 from ...errors import LimitError
 from ..ir import node_for
@@ -19,6 +21,7 @@ _SEQUENCES = frozenset({list, tuple})
 _NUMBERS = frozenset(
     {float, int, bool, *[kind for kind in np.sctypeDict.values() if issubclass(kind, SCALARS)]}
 )
+_FLOATS = frozenset({float, *[kind for kind in _NUMBERS if issubclass(kind, np.floating)]})
 _EXACT = 2**53  # floats hold whole numbers up to here
 
 
@@ -44,7 +47,7 @@ def flatten(things: Any, params: Any, leaves: list[Any], seen: dict[int, int], d
             seen[id(x)] = len(seen)
             leaves.append(x)
             signature.append(("array", x.shape, x.dtype))
-        elif kind in _NUMBERS and kind is not bool and (abs(x) < _EXACT or isinstance(x, np.floating)):
+        elif kind in _NUMBERS and kind is not bool and (kind in _FLOATS or abs(x) < _EXACT):
             leaves.append(float(x))
             signature.append(kind)
         elif isinstance(x, (*_SETTINGS, int, np.integer)):
@@ -54,6 +57,33 @@ def flatten(things: Any, params: Any, leaves: list[Any], seen: dict[int, int], d
                 seen[id(x)] = len(seen)
             signature.append(_compound(x, params, leaves, seen, depth))
     return tuple(signature)
+
+
+@lru_cache(64)
+def recogniser(signature: Any, switches: tuple[bool, ...]) -> Callable[[Any], Any]:
+    """A quicker way to the leaves, for arguments that are plain numbers and arrays with this signature.
+
+    It gives None for other arguments, and while the `SWITCHES` stand otherwise.
+    """
+    scope: dict[str, Any] = {"ndarray": np.ndarray, "forms": signature}
+    scope |= {f"switch{at}": each.get for at, each in enumerate(SWITCHES)}
+    tests, leaves = [f"switch{at}() is {bool(setting)}" for at, setting in enumerate(switches)], []
+    for at, form in enumerate(signature):
+        if isinstance(form, type):
+            tests.append(f"type(x{at}) is forms[{at}]" + f" and abs(x{at}) < {_EXACT}" * (form not in _FLOATS))
+        elif form[0] == "array" and len(signature) < 10:
+            tests.append(f"type(x{at}) is ndarray and x{at}.shape == {form[1]} and x{at}.dtype == forms[{at}][2]")
+            tests += [f"x{at} is not x{earlier}" for earlier in range(at)]
+        else:
+            return lambda _: None
+        leaves.append(f"float(x{at})" if isinstance(form, type) else f"x{at}")
+    exec(
+        f"def recognise(args):\n if len(args) == {len(leaves)}:\n"
+        f"  [{', '.join(f'x{at}' for at in range(len(leaves)))}] = args\n"
+        f"  if {' and '.join(tests)}: return [{', '.join(leaves)}]",
+        scope,
+    )
+    return scope["recognise"]  # type: ignore[no-any-return]
 
 
 def _compound(x: Any, params: Any, leaves: list[Any], seen: dict[int, int], depth: int) -> Any:

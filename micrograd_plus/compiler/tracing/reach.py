@@ -59,7 +59,7 @@ class Reach:
         self.where = "its first line"
 
         self._home = str(getattr(f, "__module__", "")).partition(".")[0]
-        self._lifts_all, self._tests_identity, self._is_judging = lifts_all, False, True
+        self._lifts_all, self.tests_identity, self._is_judging = lifts_all, False, True
         self._verdicts: dict[tuple[int, bool], tuple[Any, str]] = {}
         self._watched: set[tuple[int, str]] = set()
         for thing in f, *objects:
@@ -67,7 +67,7 @@ class Reach:
                 raise _unsafe(f"it is given {what}", self.where)
         self._follow_attributes()
         self.cost = self.state.seal()
-        same = [thing for thing, _ in self._verdicts.values()] if self._tests_identity else []
+        same = [thing for thing, _ in self._verdicts.values()] if self.tests_identity else []
         self.identities = frozenset(map(id, self.nodes + same)) - set(map(id, objects))
         """An argument that is one of these could be told from its proxy."""
 
@@ -235,7 +235,7 @@ class Reach:
                 self._global(function.__globals__, mention, source)
             elif kind == "class":
                 self._flag(mention, "is True, or match", "the type of its data")
-            self._tests_identity |= kind == "identity"
+            self.tests_identity |= kind == "identity"
         return ""
 
     def _global(self, scope: dict[str, Any], mention: Mention, source: Source) -> None:

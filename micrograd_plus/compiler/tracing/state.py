@@ -4,7 +4,6 @@ import gc
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from operator import is_
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ import numpy as np
 from .allowed import ATOMS
 
 MISSING = object()
+_OBJECT = np.dtype(object)
 _END = (MISSING,)  # of one container, so that moving an item to the next is a change
 
 
@@ -91,27 +91,28 @@ class State:
                 (whole if type(view) is list else self._views).append(view)
         self._holders = [x for each in {id(x): x for x in whole}.values() for x in (each, _END)]
         self._views = [x for view in self._views for x in (view, _END)]
-        self._flat = self._now()
+        self._flat, self._addresses = self._now()
         size = sum(len(kept) + 1000 for _, kept, _ in self._arrays)
         return 0.015 * len(self._flat) + 0.05 * len(self._views + self._readers) + size / 8000
 
-    def _now(self) -> list[Any]:
+    def _now(self) -> tuple[list[Any], bytes]:
+        """All that is held, and the addresses, which are compared far sooner than the things one by one."""
         found = gc.get_referents(*self._holders)
         for read in self._readers:
             found.append(read())
         for view in self._views:
             found.extend(view)
-        return found
+        return found, np.fromiter(found, _OBJECT, len(found)).tobytes()
 
     def unchanged(self) -> bool:
         try:
             now = self._now()
         except IndexError:
             return False
-        if len(now) != len(self._flat) or not all(map(is_, now, self._flat)):
+        if now[1] != self._addresses:
             if any(self.changes()):
                 return False
-            self._flat = now  # only an equal number has taken another's place
+            self._flat, self._addresses = now  # only an equal number has taken another's place
         for array, kept, _ in self._arrays:  # noqa: SIM110
             if array.tobytes() != kept:
                 return False
