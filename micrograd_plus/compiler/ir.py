@@ -79,7 +79,7 @@ class Aspect(Enum):
     NUMBER = "{}"
     BYTES = "{}.tobytes()"
     SHAPE = "{}.shape"
-    DTYPE = "{}.dtype"
+    DTYPES = "{}.dtype, "  # of all operands but the last
     LENGTH = "len({})"
     COUNT = "np.count_nonzero({})"
 

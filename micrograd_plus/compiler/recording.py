@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import compress
 from math import inf
 from operator import attrgetter
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,7 @@ class Recording:
         self.receivers = [p for p in values if table.get(p) in reached]
         self.values = values if 2 * len(self.receivers) > len(values) else self.receivers
         self._receives = None if self.values == self.receivers else [table.get(p) in reached for p in values]
+        self._pack = Struct(f"{len(self.values)}d").pack  # the quickest way from floats to an array
         taken = {*self.values, *self.tensors}
         self.others = [x for x in old if x.is_one_number and x not in taken]
         self.constants = [x for x in old if not x.is_one_number and x not in taken]
@@ -58,8 +60,9 @@ class Recording:
             [table.get(x) or Instruction(None, (), x.current()) for x in nodes]
             for nodes in (given + self.constants, self.tensors, self.values, self.others)
         )
-        dtype = Guard(Aspect.DTYPE, self.reach.where, "Keep each Tensor in one dtype")
-        guards = [Instruction(dtype, (table[x], x.dtype), 0.0) for x in self.tensors + self.constants]
+        dtype = Guard(Aspect.DTYPES, self.reach.where, "Keep each Tensor in one dtype")
+        arrays = [table[x] for x in self.tensors + self.constants]
+        guards = [Instruction(dtype, (*arrays, tuple([x.sample.dtype for x in arrays])), 0.0)] * bool(arrays)
         effects = guards + [table[x] for x in tracer.effects if type(table[x]) is Instruction]
         names = {table[x]: x.label for x in old if x.label} | {table[x]: n for x, n in tracer.names.items()}
         names |= {x: _parameter_name(f, at) for x, at in zip(arguments, tracer.arguments.names)}
@@ -151,12 +154,12 @@ class Recording:
 
     def backward(self, leaves: list[Any]) -> Any:
         """Like `run`, but it reads the parameters and stores their gradients, and gives only the loss."""
-        inputs = leaves + self.fixed_inputs() if self.has_fixed_inputs else [*leaves]
+        inputs = leaves + self.fixed_inputs() if self.has_fixed_inputs else leaves[:]
         for tensor in self.tensors:
             inputs.append(tensor._data if tensor._editable is None else tensor.current())
         if self.values:
             numbers = [value._data for value in self.values]
-            inputs.append(np.fromiter(numbers, float, len(numbers)) if self.replay.takes_arrays else numbers)
+            inputs.append(np.frombuffer(self._pack(*numbers)) if self.replay.takes_arrays else numbers)
         if self.others:
             inputs.append([value._data for value in self.others])
         outcome = self.run(inputs)

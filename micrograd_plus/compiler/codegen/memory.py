@@ -9,15 +9,17 @@ import numpy as np
 
 from ...rules import OPERATIONS, linear, pointwise, products
 from ..ir import VIEWS, HostCall, Instruction, sample_of
-from .simplify import add_at, same_form
+from .simplify import add_at, same_form, shift
 from .spelling import OPERATORS
 
-_NEVER_SHARE_MEMORY = {*OPERATORS, pointwise.negative, products.matmul, linear.scatter, add_at}
+_NEVER_SHARE_MEMORY = {*OPERATORS, pointwise.negative, products.matmul, linear.scatter, add_at, shift}
 
 
 class Memory:
     def __init__(self, lines: Sequence[Instruction], uses: Counter[Instruction]) -> None:
-        self._owner: dict[Instruction, Instruction] = {}  # of each array's memory: itself, unless it is a view
+        self._owner: dict[
+            Instruction, Instruction
+        ] = {}  # of each array's memory: itself, unless it is a view
         shared = set()  # those that something else may see, in ways that are not followed here
         for line in lines:
             if line.operation in VIEWS and len(line.operands) == 2:
@@ -27,7 +29,9 @@ class Memory:
                 shared.update([self._owner.get(source) for source in line.sources])
             elif type(line.sample) is np.ndarray:
                 self._owner[line] = line
-        self._uses_left = {line: 0 for line, owner in self._owner.items() if line is owner and line not in shared}
+        self._uses_left = {
+            line: 0 for line, owner in self._owner.items() if line is owner and line not in shared
+        }
         for line, owner in self._owner.items():
             if owner in self._uses_left:
                 self._uses_left[owner] += uses[line]

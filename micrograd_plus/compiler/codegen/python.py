@@ -104,9 +104,10 @@ class Body:
             if operation in (add_at, linear.scatter):
                 statements.append(self._add_at(each, texts, stem, statements))
             elif type(operation) is Guard:
-                if operation.aspect is Aspect.DTYPE:  # quicker than np.float32, which is converted each time
-                    texts[1] = self.names.bound(each.operands[1], each.operands[1].name)
                 test = f"{operation.aspect.value.format(texts[0])} != {texts[1]}"
+                if operation.aspect is Aspect.DTYPES:
+                    dtypes = self.names.bound(each.operands[-1], "dtypes")
+                    test = f"({''.join(map(operation.aspect.value.format, texts[:-1]))}) != {dtypes}"
                 statements.append(f"if {test}: return {self.names.bound(operation, 'guard')}")
             elif (position := self.memory.spare_position(each)) is not None:
                 target = self._variable(each, texts[position], stem, statements)

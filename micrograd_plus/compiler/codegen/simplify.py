@@ -1,19 +1,21 @@
 """Turns nodes into instructions, with constants folded and no dead or repeated work."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from ...engine import Node, ordered
-from ...rules import Operation, linear, pointwise, products, shape_of
+from ...rules import Kind, Operation, linear, losses, pointwise, products, reductions, shape_of
 from ...rules.checks import QUIET
-from ...rules.kernels import ones_that_add_up
+from ...rules.kernels import below_largest, ones_that_add_up
 from ..ir import Instruction, sample_of
 
 add_at = Operation(  # a + scatter(...), without the array of zeros
     "add_at", None, lambda target, *rest: linear.add_at(np.array(target), *rest), listed=False
 )
+shift = Operation("below_largest", None, below_largest, kind=Kind.GENERAL, listed=False)
 
 
 def simplify(
@@ -111,6 +113,13 @@ def _add(program: _Program, sample: Any, a: Any, b: Any) -> Any:
 def _multiply(program: _Program, sample: Any, a: Any, b: Any) -> Instruction | None:
     if _is_all(a, 1) or _is_all(b, 1):
         return _unchanged(program, sample, a if type(a) is Instruction else b)
+    for x, other in (a, b), (b, a):
+        if _made_by(other, linear.broadcast) and same_form(sample_of(x), sample):
+            if (
+                type(small := sample_of(other.operands[0])) is np.ndarray
+                and small.dtype == other.sample.dtype
+            ):
+                return program.line(pointwise.multiply, (x, other.operands[0]), sample)
     return None
 
 
@@ -151,6 +160,14 @@ def _total(program: _Program, sample: Any, x: Instruction, axes: tuple[int, ...]
     array = x.sample
     if type(array) is not np.ndarray or not (array.flags.forc and array.size and 0 < len(axes) < array.ndim):
         return None
+    if (
+        _made_by(x, pointwise.multiply)
+        and axes == (array.ndim - 1,)
+        and _made_by(x.operands[1], losses.one_hot)
+    ):
+        scale = x.operands[0]  # as in the gradient of a cross-entropy: each row has that number, and zeros
+        if type(scale) is not Instruction and not np.ndim(scale):
+            return program.line(linear.broadcast, (np.asarray(scale, array.dtype), sample.shape), sample)
     if array.ndim == 2:
         ones = ones_that_add_up(array.shape, array.dtype, axes, keepdims)
         return ones is not None and program.line(products.matmul, (x, ones) if axes[0] else (ones, x), sample)
@@ -181,6 +198,20 @@ def _affine(program: _Program, sample: Any, x: Any, weight: Any, bias: Any) -> A
     return program.line(pointwise.add, (product, bias), sample)
 
 
+def _softmax(
+    program: _Program, sample: Any, x: Instruction, axes: tuple[int, ...], logs: bool = False
+) -> Any:
+    """In parts, which can then work in place."""
+    if type(sample) is not np.ndarray or sample.dtype.char not in "fd":
+        return None
+    shifted = program.apply(shift, x, axes)
+    raised = program.apply(pointwise.exp, shifted)
+    sums = program.apply(linear.total, raised, axes, True)
+    if logs:
+        return program.apply(pointwise.subtract, shifted, program.apply(pointwise.log, sums))
+    return program.apply(pointwise.divide, raised, sums)
+
+
 _SHORTCUTS: dict[Operation, Any] = {
     pointwise.hold: _unchanged,
     pointwise.identity: _unchanged,
@@ -196,4 +227,6 @@ _SHORTCUTS: dict[Operation, Any] = {
     pointwise.multiply: _multiply,
     pointwise.power: _power,
     products.affine: _affine,
+    reductions.softmax: _softmax,
+    reductions.log_softmax: partial(_softmax, logs=True),
 }

@@ -70,13 +70,15 @@ def recogniser(signature: Any, switches: tuple[bool, ...]) -> Callable[[Any], An
     tests, leaves = [f"switch{at}() is {bool(setting)}" for at, setting in enumerate(switches)], []
     for at, form in enumerate(signature):
         if isinstance(form, type):
-            tests.append(f"type(x{at}) is forms[{at}]" + f" and abs(x{at}) < {_EXACT}" * (form not in _FLOATS))
+            tests.append(
+                f"type(x{at}) is forms[{at}]" + f" and abs(x{at}) < {_EXACT}" * (form not in _FLOATS)
+            )
         elif form[0] == "array" and len(signature) < 10:
-            tests.append(f"type(x{at}) is ndarray and x{at}.shape == {form[1]} and x{at}.dtype == forms[{at}][2]")
+            tests.append(f"type(x{at}) is ndarray and ('array', x{at}.shape, x{at}.dtype) == forms[{at}]")
             tests += [f"x{at} is not x{earlier}" for earlier in range(at)]
         else:
             return lambda _: None
-        leaves.append(f"float(x{at})" if isinstance(form, type) else f"x{at}")
+        leaves.append(f"float(x{at})" if isinstance(form, type) and form is not float else f"x{at}")
     exec(
         f"def recognise(args):\n if len(args) == {len(leaves)}:\n"
         f"  [{', '.join(f'x{at}' for at in range(len(leaves)))}] = args\n"

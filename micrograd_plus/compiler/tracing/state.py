@@ -4,6 +4,7 @@ import gc
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import is_
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ import numpy as np
 from .allowed import ATOMS
 
 MISSING = object()
-_OBJECT = np.dtype(object)
+_MANY = 200  # from here on, NumPy compares things by their addresses sooner than `is` does
 _END = (MISSING,)  # of one container, so that moving an item to the next is a change
 
 
@@ -90,29 +91,31 @@ class State:
             if id(view) not in self._covered:
                 (whole if type(view) is list else self._views).append(view)
         self._holders = [x for each in {id(x): x for x in whole}.values() for x in (each, _END)]
-        self._views = [x for view in self._views for x in (view, _END)]
-        self._flat, self._addresses = self._now()
+        self._keep(self._now())
         size = sum(len(kept) + 1000 for _, kept, _ in self._arrays)
         return 0.015 * len(self._flat) + 0.05 * len(self._views + self._readers) + size / 8000
 
-    def _now(self) -> tuple[list[Any], bytes]:
-        """All that is held, and the addresses, which are compared far sooner than the things one by one."""
+    def _now(self) -> list[Any]:
         found = gc.get_referents(*self._holders)
         for read in self._readers:
             found.append(read())
         for view in self._views:
-            found.extend(view)
-        return found, np.fromiter(found, _OBJECT, len(found)).tobytes()
+            found += *view, _END
+        return found
+
+    def _keep(self, found: list[Any]) -> None:
+        self._flat, self._addresses = found, len(found) > _MANY and _addresses(found)
 
     def unchanged(self) -> bool:
         try:
             now = self._now()
         except IndexError:
             return False
-        if now[1] != self._addresses:
+        is_same = _addresses(now) == self._addresses if self._addresses else all(map(is_, now, self._flat))
+        if not is_same or len(now) != len(self._flat):
             if any(self.changes()):
                 return False
-            self._flat, self._addresses = now  # only an equal number has taken another's place
+            self._keep(now)  # only an equal number has taken another's place
         for array, kept, _ in self._arrays:  # noqa: SIM110
             if array.tobytes() != kept:
                 return False
@@ -133,6 +136,10 @@ class State:
         for array, data, source in self._arrays:
             if array.tobytes() != data:
                 yield source, partial(np.copyto, array, np.frombuffer(data, array.dtype).reshape(array.shape))
+
+
+def _addresses(things: list[Any]) -> bytes:
+    return np.fromiter(things, object, len(things)).tobytes()
 
 
 def _same(a: Any, b: Any) -> bool:
