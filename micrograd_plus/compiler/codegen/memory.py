@@ -1,4 +1,4 @@
-"""Knows when a replay has finished with an array. It can then hold a result, or be freed while still cached."""
+"""Knows when a replay has finished with an array. It can then hold a result, or be freed."""
 
 import re
 from collections import Counter
@@ -69,7 +69,7 @@ def freeing(statements: list[str], names: set[str]) -> list[str]:
     """The statements, with a `del` after the last mention of each name."""
     if not names:
         return statements
-    backwards, names = [], set(names)
+    backwards, names = list[str](), set(names)
     for statement in reversed(statements):
         dead = names.intersection(re.findall(r"\w+", statement))
         names -= dead

@@ -114,12 +114,9 @@ def _multiply(program: _Program, sample: Any, a: Any, b: Any) -> Instruction | N
     if _is_all(a, 1) or _is_all(b, 1):
         return _unchanged(program, sample, a if type(a) is Instruction else b)
     for x, other in (a, b), (b, a):
-        if _made_by(other, linear.broadcast) and same_form(sample_of(x), sample):
-            if (
-                type(small := sample_of(other.operands[0])) is np.ndarray
-                and small.dtype == other.sample.dtype
-            ):
-                return program.line(pointwise.multiply, (x, other.operands[0]), sample)
+        small = other.operands[0] if _made_by(other, linear.broadcast) else None
+        if type(sample_of(small)) is np.ndarray and same_form(sample_of(x), sample):
+            return program.line(pointwise.multiply, (x, small), sample)
     return None
 
 
