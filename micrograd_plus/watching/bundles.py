@@ -15,7 +15,7 @@ import numpy as np
 from ..engine import Node, Tensor, Value
 from ..rules import shape_of
 from .calls import serial_of
-from .foreign import is_foreign, serial_at_birth
+from .foreign import born_kinds, is_foreign, serial_at_birth
 
 Snapshot: TypeAlias = "int | tuple[Snapshot, ...] | None"
 
@@ -67,9 +67,12 @@ class Bundle:
 
 def key_of(thing: Any) -> int | None:
     """A node's serial number. Another engine's node may have none, and then its id serves, negated."""
-    if issubclass(type(thing), Node):  # not isinstance, which would wake a lazy proxy
+    kind = type(thing)  # isinstance would wake a lazy proxy
+    if kind in born_kinds:
+        return serial_at_birth(thing) or -id(thing)
+    if issubclass(kind, Node):
         return serial_of(thing)  # type: ignore[no-any-return]
-    return (serial_at_birth(thing) or -id(thing)) if is_foreign(thing) else None
+    return -id(thing) if kind not in PLAIN and is_foreign(thing) else None
 
 
 def is_row(thing: Any) -> bool:
@@ -88,6 +91,8 @@ def snapshot(thing: Any, most: int, axes: int = _MOST_AXES) -> Snapshot:
     kinds = set(map(type, thing))
     if kinds <= _OURS:
         return tuple(map(serial_of, thing))
+    if kinds <= born_kinds:
+        return tuple(map(key_of, thing))
     if kinds <= PLAIN:
         return None
     parts = tuple([snapshot(part, most // len(thing), axes - 1) for part in thing])

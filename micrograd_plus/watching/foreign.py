@@ -1,6 +1,6 @@
 """Recognises the nodes of other engines, such as the Value class that a learner wrote."""
 
-from types import CodeType
+from types import CodeType, FrameType
 from typing import Any
 
 from ..engine.node import Node, next_serial
@@ -10,11 +10,15 @@ _LINKS = ("_prev", "_children")
 # They have no serial numbers, so `watch` gives them some, by id. An id is used again after its object has
 # gone, so each entry also holds the node's data, which no later node can have.
 births: dict[int, tuple[int, Any]] = {}
+constructors: dict[int, CodeType] = {}  # the `__init__` of each such class that `watch` has met, by id
+born_kinds: set[type] = set()
 
 
 def is_foreign(thing: Any) -> bool:
     """Whether it has `.data`, `.grad`, and `_prev` or `_children`, and is none of ours."""
     kind = type(thing)
+    if kind in born_kinds:
+        return True
     if issubclass(kind, (Node, type)):
         return False
     try:  # not hasattr(thing, ...), which would wake a lazy proxy
@@ -34,12 +38,17 @@ def children_of(node: Any) -> Any:
 
 def is_constructor(code: CodeType) -> bool:
     names = code.co_names
-    return code.co_name == "__init__" and "data" in names and any(name in names for name in _LINKS)
+    is_init = code.co_name == "__init__" and code.co_argcount > 0
+    return is_init and "data" in names and any(name in names for name in _LINKS)
 
 
-def note_birth(node: Any) -> None:
-    if is_foreign(node):
-        births[id(node)] = next_serial(), node.data
+def note_birth(constructor: FrameType) -> None:
+    node = constructor.f_locals.get(constructor.f_code.co_varnames[0])
+    if type(node) not in born_kinds:
+        if not is_foreign(node):
+            return
+        born_kinds.add(type(node))
+    births[id(node)] = next_serial(), getattr(node, "data", None)
 
 
 def serial_at_birth(node: Any) -> int | None:

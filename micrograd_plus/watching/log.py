@@ -19,10 +19,21 @@ _FEW = 50_000  # notes: too few to be worth clearing out
 
 
 class Function(NamedTuple):
-    title: str
-    names: tuple[str, ...]  # all that a user might call it
+    name: str
+    kind: str  # the class of `self`, or ""
     owner: int  # the id of `self`, or 0
     arguments: tuple[tuple[str, int], ...]  # each that holds nodes, with the key of the first
+
+    @property
+    def title(self) -> str:
+        if self.kind and self.name in ("__call__", "forward"):
+            return self.kind
+        return f"{self.kind}.{self.name}".removeprefix(".")
+
+    @property
+    def names(self) -> set[str]:
+        """All that a user might call it."""
+        return {self.name, self.kind, f"{self.kind}.{self.name}"} if self.kind else {self.name}
 
 
 # (first serial, last serial, thread, what ran, in which turns, what it gave). Plain tuples are quickest.

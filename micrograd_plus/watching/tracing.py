@@ -11,7 +11,6 @@ from inspect import CO_OPTIMIZED
 from types import CodeType, FrameType
 from typing import Any
 
-from ..engine import Value
 from ..engine.node import next_serial
 from . import foreign, log
 from .bundles import is_row, key_of, snapshot
@@ -59,11 +58,11 @@ class Watcher:
         if len(_followed) + len(ignored) > _MOST_CODES:
             _followed.clear()
             ignored.clear()
-        self.after_backward, self.wants_library = after_backward, after_backward is not None
+        self.after_backward = after_backward
         self.listeners: dict[FrameType, Listener] = {}
         self.thread = threading.get_ident()
         self.ticks = 0  # serial numbers that we took to read the counter, and no node has
-        self.block, self.start, self._since = frame, frame.f_lasti if frame else 0, next_serial()
+        self.block, self._since = frame, next_serial()
         if frame:
             self.listeners[frame] = _Follower(self, _lines_of(frame), None)
             self.listeners[frame].line(frame, frame.f_lineno)
@@ -87,12 +86,13 @@ class Watcher:
         if id(code) in _followed:
             listener = _Follower(self, _followed[id(code)][1], _function(frame))
         elif foreign.is_constructor(code):
-            listener = _AtReturn(self, foreign.note_birth, first_argument(frame))
+            foreign.constructors[id(code)] = code
+            return _Birth()
         elif code.co_name == "backward":
             is_inner = any(each.f_code.co_name == "backward" for each in self.listeners)
             if not self.after_backward or is_inner or key_of(first_argument(frame)) is None:
                 return None
-            listener = _AtReturn(self, self.after_backward, first_argument(frame))
+            listener = _Backward(self, self.after_backward, first_argument(frame))
         elif _is_followed(frame):
             listener = _Follower(self, _lines_of(frame), _function(frame))
         else:
@@ -152,25 +152,23 @@ def _function(frame: FrameType) -> Function:
     code, scope = frame.f_code, frame.f_locals
     names = code.co_varnames[: code.co_argcount]
     arguments = []
-    for name in names:
+    is_method = names[:1] == ("self",)
+    for name in names[is_method:]:
         thing: Any = scope.get(name)
         while is_row(thing) and len(thing) and thing[0] is not thing:
             thing = thing[0]
         if (key := key_of(thing)) is not None:
             arguments.append((name, key))
-    title = code.co_name
-    if names[:1] != ("self",):
-        return Function(title, (title,), 0, tuple(arguments))
-    kind = type(scope.get("self")).__name__
-    shown = kind if title in ("__call__", "forward") else f"{kind}.{title}"
-    return Function(shown, (shown, title, f"{kind}.{title}", kind), id(scope.get("self")), tuple(arguments))
+    if not is_method:
+        return Function(code.co_name, "", 0, tuple(arguments))
+    owner = scope.get("self")
+    return Function(code.co_name, type(owner).__name__, id(owner), tuple(arguments))
 
 
 class _Follower:
     """Follows one call of the user's code from statement to statement."""
 
     __slots__ = ("began", "function", "lines", "made", "since", "statement", "turns", "watcher")
-    wants_lines = True
 
     def __init__(self, watcher: Watcher, lines: dict[int, Statement], function: Function | None) -> None:
         self.watcher, self.lines, self.function = watcher, lines, function
@@ -226,8 +224,8 @@ class _Follower:
         results: Results = returned if returned and statement.is_return else ()
         for target in statement.targets:
             scope = frame.f_locals
-            if type(target) is ast.Name and type(thing := scope.get(target.id)) is Value:  # the usual case
-                results += ((target.id, thing.serial),)
+            if type(target) is ast.Name and (key := key_of(scope.get(target.id))):  # the usual case
+                results += ((target.id, key),)
                 continue
             try:
                 name, thing = follow(target, (scope, frame.f_globals))
@@ -243,16 +241,22 @@ def _most(made: int) -> int:
     return 64 + 4 * made
 
 
-class _AtReturn:
-    """Does one thing when a frame returns."""
+class _Birth:
+    """Another engine's `__init__`. Once they know its code, the hooks have a quicker way."""
 
-    wants_lines = False
+    def line(self, frame: FrameType, line: int) -> None: ...
+
+    def leave(self, frame: FrameType, value: Any, has_failed: bool) -> None:
+        foreign.note_birth(frame)
+
+
+class _Backward:
+    """Hands the result of a backward pass to `action`, when that returns."""
 
     def __init__(self, watcher: Watcher, action: Callable[[Any], None], argument: Any) -> None:
         self.watcher, self.action, self.argument = watcher, action, argument
 
-    def line(self, frame: FrameType, line: int) -> None:
-        """Only a debugger's presence brings lines here."""
+    def line(self, frame: FrameType, line: int) -> None: ...
 
     def leave(self, frame: FrameType, value: Any, has_failed: bool) -> None:
         self.watcher.listeners.pop(frame, None)

@@ -302,7 +302,7 @@ def test_in_a_notebook_across_cells(tmp_path):
     assert printed.split()[-1] == "W[1]"
 
 
-def test_every_statement_is_seen_after_a_comprehension_of_plain_arithmetic():
+def test_every_statement_is_seen_after_an_error_that_is_kept():
     def step(xs, bend, floor):
         logs = [(x - floor).log() for x in xs]
         bent = [bend(x) for x in logs]
@@ -311,9 +311,18 @@ def test_every_statement_is_seen_after_a_comprehension_of_plain_arithmetic():
     xs = [Value(2.0), Value(3.0)]
     with mp.watch():
         a = step(xs, mp.tanh, 0) + step(xs, mp.tanh, 0)
-        with pytest.raises(mp.MicrogradError):
+        with pytest.raises(mp.MicrogradError) as kept:
             step(xs, mp.tanh, 9)
         b = step(xs, double, 1)
         c = a + b
+    assert "log" in kept.value.args[0]
     calls = [("double", ["twice"])] * 2
     assert tree(c)[1:] == [("b", [("step", ["logs", ("bent", calls), "return"])]), "c"]
+
+
+def test_calls_that_the_library_makes_for_the_user_are_seen():
+    t = Tensor([1.0, 2.0])
+    with mp.watch():
+        rows = mp.stack([double(row) for row in t])
+        slope = mp.grad(double)(rows.sum()) * rows[0]
+    assert tree(slope)[0] == ("rows", [("double", ["twice"])] * 2)

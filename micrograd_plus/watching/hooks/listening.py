@@ -7,8 +7,6 @@ from typing import Any, Protocol
 class Listener(Protocol):
     """Hears of one frame."""
 
-    wants_lines: bool
-
     def line(self, frame: FrameType, line: int) -> None: ...
     def leave(self, frame: FrameType, value: Any, has_failed: bool) -> None: ...
 
@@ -17,9 +15,6 @@ class Watcher(Protocol):
     """Hears of each call in one thread."""
 
     listeners: dict[FrameType, Listener]
-    block: FrameType | None  # the frame of the `with` statement
-    start: int  # the offset of its instruction
-    wants_library: bool  # whether any call inside this package matters to it
 
     def enter(self, frame: FrameType) -> Listener | None: ...
 

@@ -7,7 +7,8 @@ from types import CodeType
 from typing import Any
 
 from ...errors import UnsupportedError
-from .listening import Listener, Watcher, ignored
+from ..foreign import constructors, note_birth
+from .listening import Watcher, ignored
 
 assert sys.version_info >= (3, 12)
 
@@ -32,8 +33,8 @@ class Hook:
                     _monitoring.register_callback(_tool, event, callback)
             self._thread = threading.get_ident()
             _watchers[self._thread] = watcher
-            for frame, listener in watcher.listeners.items():
-                _follow(frame.f_code, listener)
+            for code in [*constructors.values(), *(frame.f_code for frame in watcher.listeners)]:
+                _follow(code)
             _monitoring.set_events(_tool, _events.PY_START | _events.PY_RESUME | _events.PY_UNWIND)
 
     def remove(self) -> None:
@@ -46,19 +47,19 @@ class Hook:
                 _monitoring.free_tool_id(_tool)
 
 
-def _follow(code: CodeType, listener: Listener) -> None:
+def _follow(code: CodeType) -> None:
     if id(code) not in _followed:
         _followed[id(code)] = code
-        lines = _events.LINE if listener.wants_lines else 0
+        lines = 0 if id(code) in constructors else _events.LINE
         _monitoring.set_local_events(_tool, code, lines | _events.PY_RETURN | _events.PY_YIELD)
 
 
 def _on_start(code: CodeType, _: int) -> Any:
     if id(code) in ignored:
         return _monitoring.DISABLE
-    if (watcher := _watchers.get(threading.get_ident())) and (listener := watcher.enter(sys._getframe(1))):
-        _follow(code, listener)
-    return None
+    if (watcher := _watchers.get(threading.get_ident())) and watcher.enter(sys._getframe(1)):
+        _follow(code)
+    return _monitoring.DISABLE if id(code) in constructors else None  # only its return matters
 
 
 def _on_line(_: CodeType, line: int) -> None:
@@ -68,9 +69,11 @@ def _on_line(_: CodeType, line: int) -> None:
 
 
 def _on_leaving(has_failed: bool) -> Callable[[CodeType, int, Any], None]:
-    def callback(_: CodeType, __: int, value: Any) -> None:
-        watcher, frame = _watchers.get(threading.get_ident()), sys._getframe(1)
-        if watcher and (listener := watcher.listeners.get(frame)):
+    def callback(code: CodeType, _: int, value: Any) -> None:
+        frame = sys._getframe(1)
+        if id(code) in constructors:
+            note_birth(frame)
+        elif (watcher := _watchers.get(threading.get_ident())) and (listener := watcher.listeners.get(frame)):
             listener.leave(frame, None if has_failed else value, has_failed)
 
     return callback

@@ -3,17 +3,23 @@
 import dis
 import sys
 import threading
-from functools import lru_cache
-from types import CodeType, FrameType
+from functools import partial
+from inspect import isfunction, isgeneratorfunction
+from traceback import walk_stack
+from types import FrameType
 from typing import Any
 
-from ...engine import Node
+from ...engine import Tensor, Value
+from ...errors import MicrogradError
+from ..foreign import constructors, note_birth
 from .listening import Listener, Watcher, ignored
 
-_PACKAGE = __name__.partition(".")[0]
-_ENGINE = frozenset(
-    name for name in sys.modules if name.startswith((f"{_PACKAGE}.engine", f"{_PACKAGE}.rules"))
-)
+_OPERATIONS = {  # by the id of their code
+    id(method.__code__)
+    for kind in (*Value.__mro__, *Tensor.__mro__)
+    for name, method in vars(kind).items()
+    if isfunction(method) and not isgeneratorfunction(method) and name != "backward"
+}
 _RETURNS = (dis.opmap["RETURN_VALUE"], dis.opmap["YIELD_VALUE"])
 _this_thread = threading.local()
 _switching = threading.Lock()
@@ -25,33 +31,30 @@ class Hook:
     def __init__(self, watcher: Watcher) -> None:
         global _settrace
         self._watcher = watcher
-        self._heard = 0  # calls
-        self._is_arithmetic: dict[CodeType, bool] = {}  # of each list comprehension
+        self._pause: Any = type("Pause", (_Pause,), {"__slots__": ()})
         with _switching:
             if not _hooks:  # a debugger that starts inside the block must not take our place
                 _settrace, sys.settrace = sys.settrace, _settrace_beside_ours
+                MicrogradError.__init__ = _end_pause  # type: ignore[method-assign,assignment]
             _hooks.add(self)
         _this_thread.hook = self
         self.stand_before(sys.gettrace())
 
     def stand_before(self, theirs: Any) -> None:
-        enter = self._watcher.enter
-        skipped = frozenset() if self._watcher.wants_library else _ENGINE
+        enter, pause = self._watcher.enter, self._pause
 
         def alone(frame: FrameType, event: str, _: Any) -> Any:
-            try:
-                if frame.f_globals["__name__"] in skipped:  # the quickest test there is, for the usual case
-                    return None
-            except KeyError:
-                pass
-            code = frame.f_code
-            if code.co_name == "<listcomp>":
-                return self._in_comprehension(frame)
-            if id(code) not in ignored and (listener := enter(frame)):
-                self._heard += 1
-                frame.f_trace_lines = listener.wants_lines
-                return _Relay(self, listener, None).trace
-            return None
+            code = id(frame.f_code)
+            if code in _OPERATIONS:
+                _settrace(None)
+                return pause()
+            if code in ignored:
+                return None
+            if code in constructors:
+                frame.f_trace_lines = False
+                return _in_constructor
+            listener = enter(frame)
+            return listener and _Relay(self, listener, None).trace
 
         def beside_theirs(frame: FrameType, event: str, argument: Any) -> Any:
             local = theirs(frame, event, argument)
@@ -60,32 +63,8 @@ class Hook:
             return _Relay(self, listener, local).trace if listener else local
 
         self._theirs, self._ours = theirs, beside_theirs if theirs else alone
+        pause.__del__ = staticmethod(partial(_settrace, self._ours))  # twice as quick as a method
         self.reinstate(frames_too=True)
-
-    def _in_comprehension(self, frame: FrameType) -> Any:
-        """Any trace function makes our operations three times slower, so have none while only they run.
-
-        That is so in a list comprehension that names no function, and that called none of the user's before.
-        """
-        code, heard = frame.f_code, self._heard
-        if code in self._is_arithmetic:
-            return _Pause(self) if self._is_arithmetic[code] and self._would_end_block(frame) else None
-
-        def learn(frame: FrameType, event: str, made: Any) -> None:
-            if event == "return" and made and isinstance(made[0], Node):
-                self._is_arithmetic[code] = heard == self._heard and not _names_a_function(frame)
-
-        frame.f_trace_lines = False
-        return learn
-
-    def _would_end_block(self, frame: Any) -> bool:
-        """Whether an error here would. One that was caught could keep its frame, and so the pause, alive."""
-        block, start = self._watcher.block, self._watcher.start
-        while frame and frame is not block:
-            if frame.f_code.co_exceptiontable and _handler(frame.f_code, frame.f_lasti):
-                return False
-            frame = frame.f_back
-        return bool(frame) and _handler(frame.f_code, frame.f_lasti) == _handler(frame.f_code, start + 2)
 
     def reinstate(self, frames_too: bool = False) -> None:
         if self not in _hooks:
@@ -101,7 +80,9 @@ class Hook:
             _hooks.remove(self)
             if not _hooks:
                 sys.settrace = _settrace
+                del MicrogradError.__init__
         _this_thread.hook = None
+        del self._pause.__del__
         for frame in self._watcher.listeners:
             if relay := _relay_of(frame):
                 frame.f_trace = relay.theirs
@@ -109,34 +90,29 @@ class Hook:
 
 
 class _Pause:
-    """Turns tracing off until it goes, which it does with the frame whose trace function it is."""
+    """Any trace function makes our operations three times slower, so there is none while one runs.
 
-    def __init__(self, hook: Hook) -> None:
-        self._hook, self._thread = hook, threading.get_ident()
-        _settrace(None)
+    This stands as the trace function of the operation's frame, so it goes when that returns. Its `__del__`
+    then turns tracing on again.
+    """
+
+    __slots__ = ()
 
     def __call__(self, *_: Any) -> None:
         """Only a debugger that starts meanwhile brings events here."""
 
-    def __del__(self) -> None:
-        if threading.get_ident() == self._thread:
-            self._hook.reinstate()
+
+def _end_pause(error: MicrogradError, *arguments: Any) -> None:
+    """An error keeps its frames alive, and the pause with them, for as long as someone holds it."""
+    super(MicrogradError, error).__init__(*arguments)
+    for frame, _ in walk_stack(sys._getframe()):
+        if isinstance(frame.f_trace, _Pause):
+            frame.f_trace = None
 
 
-@lru_cache(256)
-def _handler(code: CodeType, offset: int) -> int:
-    """Where an error at this instruction is caught, or 0."""
-    entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
-    return next((entry.target for entry in entries if entry.start <= offset < entry.end), 0)
-
-
-def _names_a_function(frame: FrameType) -> bool:
-    """Python's own, such as sum and zip, do not count."""
-    codes = [frame.f_code]
-    for code in codes:  # the list grows as we walk it
-        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
-    named = [frame.f_globals.get(name) for code in codes for name in code.co_names]
-    return any(map(callable, [*named, *frame.f_locals.values()]))
+def _in_constructor(frame: FrameType, event: str, _: Any) -> None:
+    if event == "return":
+        note_birth(frame)
 
 
 class _Relay:
@@ -151,7 +127,8 @@ class _Relay:
         if event == "line":
             self.listener.line(frame, frame.f_lineno)
         elif event == "return":
-            self.listener.leave(frame, argument, frame.f_code.co_code[frame.f_lasti] not in _RETURNS)
+            has_failed = argument is None and frame.f_code.co_code[frame.f_lasti] not in _RETURNS
+            self.listener.leave(frame, argument, has_failed)
         if self.theirs:
             self.theirs = self.theirs(frame, event, argument) or self.theirs
             self.hook.reinstate(frames_too=True)  # a debugger clears them on "continue"
