@@ -18,7 +18,7 @@ from ..engine.support.closures import Closure
 from ..engine.support.totals import fitted
 from ..engine.tensor import leaf_of
 from ..engine.value import Value
-from ..rules import pointwise, recurrent, reductions, shape_of
+from ..rules import OPERATIONS, pointwise, recurrent, reductions, shape_of
 from ..rules.checks import QUIET
 from .notation import PRODUCT, Call, Term, fill, literal, word, write
 
@@ -135,6 +135,24 @@ class Formulas:
             term = _simplified(Call(node.operation, arguments, node.operands), node.result)
             terms[node] = term._replace(pieces=term.pieces[: _LONGEST + 1])  # or sharing could double it
         return terms[share]
+
+
+def sharing_key(node: Node) -> Any:
+    """Equal for nodes with the same formulas. Those of our rules depend only on shapes and settings."""
+    operation = node.operation
+    if operation is None or OPERATIONS.get(operation.name) is not operation:
+        return node
+    count = operation.count_inputs(node.operands)
+    inputs = [
+        (type(x), shape_of(x)) if source is not None or shape_of(x) else float(x)
+        for source, x in zip(node.inputs, node.operands[:count])
+    ]
+    key: Any = (operation, *inputs, *[source is None for source in node.inputs], *node.operands[count:])
+    try:
+        hash(key)
+    except TypeError:  # a setting is an array, such as a list of labels
+        return node
+    return key
 
 
 def node_at(node: Node, key: int) -> Node | None:

@@ -16,13 +16,13 @@ from ..engine.support.closures import Closure
 from ..engine.support.convert import as_array
 from ..engine.transforms.graphs import attempt, fault_in
 from ..errors import ArgumentError, DataTypeError, ShapeError, UnsupportedError
-from ..rules import OPERATIONS, Kind
+from ..rules import Kind
 from ..rules.checks import QUIET, all_finite
 from ..watching.calls import calls_among
 from ..watching.foreign import is_foreign
 from ..watching.mirror import Mirror
 from ..watching.tree import Span, Tree
-from .formulas import GRAD, Formula, Formulas, derivative, node_at, with_names
+from .formulas import GRAD, Formula, Formulas, derivative, node_at, sharing_key, with_names
 from .lean_edges import lean_edges
 from .naming import Names
 from .steps import Steps
@@ -85,6 +85,9 @@ class Recording:
     def name(self, node: Node) -> str:
         return self.names.of[node]
 
+    def name_of_constant(self, array: Any) -> str:
+        return self.names.of_constant(array)
+
     def is_named(self, node: Node) -> bool:
         """Whether the name is the user's own."""
         return node in self.names.chosen_by_user
@@ -105,11 +108,7 @@ class Recording:
 
     def formulas(self, node: Node) -> Formulas:
         if node not in self._formulas:
-            key: Any = node
-            is_built_in = node.operation is not None and OPERATIONS.get(node.operation.name) is node.operation
-            if is_built_in and all(type(x) is float for x in node.operands):
-                constants = [x if source is None else None for source, x in zip(node.inputs, node.operands)]
-                key = (node.operation, *constants)
+            key = sharing_key(node)
             if key not in self._formulas:
                 self._formulas[key] = Formulas(node, self.names.of_constant)
             self._formulas[node] = self._formulas[key]
@@ -122,7 +121,7 @@ class Recording:
             if key == GRAD:
                 return grad or self.gradient_name(node)
             source = node_at(node, key)
-            return self.names.of_constant(node.operands[key]) if source is None else self.name(source)
+            return self.name_of_constant(node.operands[key]) if source is None else self.name(source)
 
         return with_names(formula, name_of)
 
@@ -247,11 +246,11 @@ class Recording:
     def share_of_one(self, edge: Edge) -> Any:
         """What the edge would pass back of a gradient of 1, where there is a local derivative."""
         node = edge.node
-        assert node.operation
-        is_number = type(node.result) is float
-        if not (is_number or node.result.ndim == 0 or node.operation.kind is Kind.POINTWISE):
-            return None
         if node not in self._slopes:
+            assert node.operation
+            is_number = type(node.result) is float
+            if not (is_number or node.result.ndim == 0 or node.operation.kind is Kind.POINTWISE):
+                return None
             wanted = {position for position, source in enumerate(node.inputs) if source is not None}
             one = 1.0 if is_number else np.ones_like(node.result)
             shares = node.operation.shares(one, node.result, node.operands, wanted)

@@ -1,6 +1,7 @@
 """Numbers, arrays and users' labels as text. Every output uses these, so a number looks the same in all."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def abridged(words: list[str], most: int) -> list[str]:
+def abridged(words: Sequence[Any], most: int) -> Sequence[Any]:
     """Both ends of a row that is longer than `most`."""
     kept = most // 2 - 1
     return (

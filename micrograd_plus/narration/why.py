@@ -196,11 +196,12 @@ def passed_on(recording: Recording, outgoing: dict[int, Edge], grad: Any) -> lis
 
 
 def _largest(trails: list[_Trail], top: int) -> list[_Trail]:
-    return sorted(trails, key=lambda trail: -size(trail.product))[:top]
+    return sorted(trails, key=lambda trail: -size(trail.product))[:top] if len(trails) > 1 else trails
 
 
 def _chain(numbers: Sequence[float], sign: str, most: int = _LONGEST) -> str:
-    return sign.join(abridged([str(Number("local", x, tight=at > 0)) for at, x in enumerate(numbers)], most))
+    kept = enumerate(abridged(numbers, most))
+    return sign.join([x if isinstance(x, str) else str(Number("local", x, tight=at > 0)) for at, x in kept])
 
 
 def many(count: int, noun: str) -> str:

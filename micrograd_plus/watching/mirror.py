@@ -151,6 +151,12 @@ def _passed_back(node: Any, grad: Any) -> list[Any]:
 
 
 def _recognised(name: str, result: float, operands: list[float], slopes: list[float]) -> _Recipe | None:
+    if len(operands) == 2:  # nearly every node is one of these two, so spare them the search
+        a, b = operands
+        if name in ("", "+") and result == a + b and slopes == [1, 1]:
+            return pointwise.add, (0, 1)
+        if name in ("", "*") and result == a * b and slopes == [b, a]:
+            return pointwise.multiply, (0, 1)
     for operation, arguments in _candidates(name.lower(), result, operands, slopes):
         numbers = [operands[at] if type(at) is int else at for at in arguments]
         ours = [0.0] * len(operands)

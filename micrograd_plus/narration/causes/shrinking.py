@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...engine import Edge, Node
-from ...rules import linear, pointwise
+from ...rules import linear, pointwise, shape_of
 from ..recording import Recording
 from ..text import number, size
 from .cause import Cause, equation
@@ -18,9 +18,13 @@ _ALONE = 0.25  # one local derivative is the cause if the other small ones multi
 
 def largest_shares(recording: Recording, node: Node) -> list[Edge]:
     """Follow the largest share back from the node to the result."""
+
+    def strength(edge: Edge) -> tuple[float, float]:
+        return size(edge.contribution), _gain(recording, edge)
+
     path = []
     while arriving := recording.edges_into.get(node):
-        path.append(max(arriving, key=lambda edge: (size(edge.contribution), _gain(recording, edge))))
+        path.append(max(arriving, key=strength) if len(arriving) > 1 else arriving[0])
         node = path[-1].node
     return path
 
@@ -56,7 +60,8 @@ def _mean_at(edge: Edge) -> tuple[int, list[Node]] | None:
     if node.operation.name == "negative_log_likelihood":
         return prod(np.shape(source.result)[:-1]), [source]
     is_quotient = node.operation is pointwise.divide and edge.position == 0
-    if not (is_quotient or node.operation is pointwise.multiply) or np.ndim(node.operands[1 - edge.position]):
+    is_scaled = is_quotient or node.operation is pointwise.multiply
+    if not is_scaled or shape_of(node.operands[1 - edge.position]):
         return None
     by, (count, terms) = float(node.operands[1 - edge.position]), _terms(source)
     return (

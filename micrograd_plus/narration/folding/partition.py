@@ -1,7 +1,8 @@
 """A graph split into boxes, and the one move that all folding is made of: merging boxes."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from graphlib import TopologicalSorter
+from itertools import chain
 
 from ...engine.node import Node
 from .view import Box, Group, Link
@@ -71,11 +72,17 @@ class Partition:
         needs: dict[Box | Group, list[Box | Group]] = {}
         for box, sources in self.sources.items():
             unit = box.group or box
-            needs.setdefault(unit, []).extend(s.group or s for s in sources if s.group is not unit)
+            needs.setdefault(unit, []).extend([s.group or s for s in sources if s.group is not unit])
         depth = dict.fromkeys(needs, 0)
-        for unit in reversed(list(TopologicalSorter(needs).static_order())):
+        unplaced_users = Counter(chain.from_iterable(needs.values()))
+        placed = [unit for unit in needs if unit not in unplaced_users]
+        for unit in placed:  # the list grows as we walk it
             for source in needs[unit]:
                 depth[source] = max(depth[source], depth[unit] + 1)
+                unplaced_users[source] -= 1
+                if not unplaced_users[source]:
+                    placed.append(source)
+        assert len(placed) == len(needs), "Folding made a cycle."
         columns: list[list[Box]] = [[] for _ in range(max(depth.values()) + 1)]
         for box in self.boxes:
             box.column = len(columns) - 1 - depth[box.group or box]

@@ -1,5 +1,7 @@
 """When each number in a view becomes known, and what each step lights up."""
 
+from functools import cached_property
+
 from ...engine.node import Node
 from ..recording import Recording
 from .caching import once_per_recording
@@ -18,16 +20,7 @@ def _backward_steps(recording: Recording) -> tuple[dict[tuple[Node, int], int], 
 
 class Timeline:
     def __init__(self, recording: Recording, view: View, has_backward: bool = True) -> None:
-        self._recording = recording
-        self._holders: dict[Node, list[str]] = {}
-        for box in view.boxes:
-            for node in box.nodes:
-                self._holders.setdefault(node, []).append(box.id)
-        self._carriers: dict[tuple[Node, int], list[Link]] = {}
-        for link in view.links:
-            for pair in link.edges:
-                self._carriers.setdefault(pair, []).append(link)
-
+        self._recording, self._view = recording, view
         has_backward = has_backward and recording.seed is not None
         self._step_of, self._steps_into = _backward_steps(recording) if has_backward else ({}, {})
         self._link_steps = {  # the last step to cross each link
@@ -42,6 +35,22 @@ class Timeline:
             steps.update([max(values), max(grads, default=-1)] if box.bundle else values + grads)
         self.steps = sorted(steps - {-1})
         """The steps that this view shows: those that finish a number in a box, or a link."""
+
+    @cached_property
+    def _holders(self) -> dict[Node, list[str]]:
+        found: dict[Node, list[str]] = {}
+        for box in self._view.boxes:
+            for node in box.nodes:
+                found.setdefault(node, []).append(box.id)
+        return found
+
+    @cached_property
+    def _carriers(self) -> dict[tuple[Node, int], list[Link]]:
+        found: dict[tuple[Node, int], list[Link]] = {}
+        for link in self._view.links:
+            for pair in link.edges:
+                found.setdefault(pair, []).append(link)
+        return found
 
     def value_step(self, node: Node) -> int:
         return self._recording.forward_index(node)

@@ -6,7 +6,7 @@ and write themselves down as they go. What only Python can compute goes down as 
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -84,7 +84,11 @@ class Replay:
         if OPERATIONS.get(operation.name) is not operation:
             kind = "a _backward closure" if isinstance(operation, Closure) else "an operation of your own"
             return f"{printable(operation.name)}, {kind}, which only Python can run"
-        if type(node.result) is not float or not operation.on_floats or len(node.inputs) > MAX_OPERANDS:
+        if (
+            not all(map(_is_float, (node.result, *node.operands)))
+            or not operation.on_floats
+            or len(node.inputs) > MAX_OPERANDS
+        ):
             return f"{operation.name}, which works on too many numbers at once"
         for source, operand in zip(node.inputs, node.operands):
             if source is not None and operand != self.recording.value(source):
@@ -149,6 +153,11 @@ class Replay:
             edge is self.recording.edges_into[edge.source][-1] or edge.source.result.size <= _SMALL_ARRAY
         )
         return Symbol(self.tape, (self.tape.cell if is_kept else self.tape.constant)(edge.total))
+
+
+def _is_float(x: Any) -> bool:
+    """Whether it is no array, or else an array of one number of the kind that the page computes with."""
+    return not isinstance(x, (np.ndarray, np.generic)) or (x.ndim == 0 and x.dtype == float)
 
 
 def feeding(recording: Recording, reasons: dict[Node, str]) -> dict[Node, str]:

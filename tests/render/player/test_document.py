@@ -52,3 +52,11 @@ def test_steps_that_differ_only_in_a_constant_have_the_same_sentences(combine, o
         return script(Replay(Recording(mp.dot(terms, terms))))["kinds"][:-1]
 
     assert sentences(1.375) == sentences(7.625) == sentences(1.375, 7.625, 2.125)
+
+
+def test_steps_that_differ_only_in_a_constant_array_have_the_same_sentences():
+    def count_sentences(terms):
+        x = mp.Tensor([1.0] * 6)
+        return len(script(Replay(Recording(sum((x ** ([at] * 6)).sum() for at in range(terms)))))["kinds"])
+
+    assert count_sentences(5) == count_sentences(9)

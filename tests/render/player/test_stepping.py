@@ -3,6 +3,7 @@
 import html
 import re
 
+import numpy as np
 import pytest
 
 import micrograd_plus as mp
@@ -212,6 +213,16 @@ def test_sentences_that_nodes_share_are_each_nodes_own(player):
     ]
     explanation = mp.explain(mp.dot(terms, [b, a, *terms[2:]]) + 0.125)
     player.open(explanation)
+    assert player.narration() == [step.text for step in explanation.steps]
+
+
+def test_sentences_that_arrays_share_are_each_nodes_own(player):
+    x, used_once, mask = Tensor(np.arange(1.0, 7)), Tensor(np.ones(6)), np.arange(6.0)
+    terms = [x * mask, used_once * np.full(6, 2.0), x * np.full(6, 3.0), x ** np.full(6, 0.5), x**mask, x * x]
+    terms += [x[:2] * [1, 2], x[2:4] * [-3, 4], x.reshape(2, 3) * [1, 2, 3], x.reshape(3, 2).sum(axis=0)]
+    explanation = mp.explain(sum(term.sum() * 1.375 * at for at, term in enumerate(terms, 1)))
+    player.open(explanation)
+    player.page.evaluate("player.showView(player.viewOf({ name: 'Operations' }))")
     assert player.narration() == [step.text for step in explanation.steps]
 
 
