@@ -238,3 +238,30 @@ def test_one_weights_cause_is_its_own_and_not_its_matrixs(player):
     player.find(f"{explanation.recording.name(layer.weight)}[0, 1]")
     (cause,) = causes(explanation.recording, layer.weight, element=(0, 1))
     assert cause.kind == "zero factor" and player.texts(".cause") == [cause.text]
+
+
+def test_a_long_function_fits_the_screen_when_a_double_click_opens_it(player):
+    def block(x):
+        normed = x * 2
+        query, keys, values = normed @ W[0], normed @ W[1], normed @ W[2]
+        scores = query * keys
+        attended = scores * values
+        stream = x + attended @ W[3]
+        hidden = (stream @ W[4]).relu()
+        stream = stream + hidden @ W[5]
+        normed = stream * 2
+        return normed @ W[6]
+
+    W = [Tensor(np.eye(16) / size) for size in range(1, 8)]
+    with mp.watch():
+        logits = block(Tensor(np.ones(16)))
+        loss = logits.sum()
+    player.open(mp.explain(loss), size=(1440, 860))
+    player.page.locator(".node", has_text="block(").dblclick()
+    assert player.page.evaluate("player.tab") == "code"
+    assert player.page.evaluate("(({scale, fitted}) => scale - fitted)(player.stage.camera)") == 0
+    sizes = player.page.eval_on_selector_all(
+        "#sheet text", "all => all.map((text) => text.getAttribute('font-size') * text.getScreenCTM().a)"
+    )
+    assert min(sizes) >= 12
+    assert {"normed", "attended", "hidden", "W[6]"} <= set(player.picture())

@@ -3,7 +3,7 @@
 
 const [NORMAL, SMALL] = [16, 14]; // as in pictures/theme.py
 const [BAND, LINE, CELL, SIDE] = [28, 20, 20, 11];
-const [WIDEST_TITLE, WIDEST_CODE] = [360, 190];
+const [WIDEST_TITLE, WIDEST_CODE, TERSE_WIDTH] = [360, 190, 104];
 const RADII = {
   input: 17,
   data: 17,
@@ -26,24 +26,27 @@ const svgRect = (kind, { x, y, w, h }, rx = 0) =>
 
 class Face {
   // In a view that `isBrief`, only the smallest arrays show their digits. `scale` sizes a gradient's bar.
-  constructor(player, box, { isBrief, scale }) {
+  // In one that `isTerse`, a box has no small text, and an array is only two small heat maps.
+  constructor(player, box, { isBrief, isTerse, scale }) {
     Object.assign(this, { player, box, scale });
     const { figures } = box;
     const isResult = box.shows.length === 1 && box.shows[0] === player.graph.root && box.at === undefined;
     this.role = isResult && !player.graph.isLeaf(box.shows[0]) ? "result" : box.role;
-    this.content = figures && new (contentFor(figures, isBrief))(figures);
-    const shape = figures?.shape.length && !/numbers$/.test(box.subtitle) && shapeText(figures.shape);
+    const Content = isTerse && figures?.shape.length ? Thumbnails : figures && contentFor(figures, isBrief);
+    this.content = Content && new Content(figures);
+    const shape =
+      !isTerse && figures?.shape.length && !/numbers$/.test(box.subtitle) && shapeText(figures.shape);
     const isPlain = this.content instanceof Table && !figures.holdsArrays;
-    this.subtitles = [box.subtitle, !isPlain && !scale && shape && `shape ${shape}`].filter(Boolean);
+    const subtitles = [box.subtitle, !isPlain && !scale && shape && `shape ${shape}`];
+    this.subtitles = isTerse ? [] : subtitles.filter(Boolean);
     this.shape = scale && !isPlain && !box.byTurn && shape ? `  ${shape}` : ""; // where room is short, it goes with the title
     this.band = BAND + (LINE - 2) * this.subtitles.length;
     this.hasFooter = Boolean(box.bias) || box.number !== undefined;
+    const widest = box.span ? WIDEST_CODE : WIDEST_TITLE;
     const w = Math.max(
       60,
       Math.min(WIDEST_TITLE, textWidth(this.title(), NORMAL, true)),
-      ...this.subtitles.map((line) =>
-        Math.min(box.span ? WIDEST_CODE : WIDEST_TITLE, textWidth(line, SMALL)),
-      ),
+      ...this.subtitles.map((line) => Math.min(widest, textWidth(line, SMALL))),
       this.hasFooter ? textWidth(this.footer(), box.bias ? SMALL : NORMAL) : 0,
       this.content?.w ?? 0,
     );
@@ -279,5 +282,23 @@ class Heat {
 
   under(event) {
     return this.images.includes(event.target) ? this.map.under(event, event.target) : undefined;
+  }
+}
+
+// Its numbers are beside its line of code, and under the pointer.
+class Thumbnails extends Heat {
+  constructor(figures) {
+    super(figures);
+    Object.assign(this, {
+      isStacked: false,
+      sheet: { w: TERSE_WIDTH / 2 - 4, h: 12 },
+      w: TERSE_WIDTH,
+      h: 12,
+    });
+  }
+
+  draw(area) {
+    super.draw(area);
+    return this.images;
   }
 }

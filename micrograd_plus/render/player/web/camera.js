@@ -2,7 +2,6 @@
 
 const MARGIN = { x: 12, top: 52, bottom: 16 }; // the top leaves room for the bar over the picture
 const LARGEST_FIT = 1.5;
-const READABLE = 0.86; // the scale at which the smallest text has 12 px
 const GLIDE_TAKES = 350; // milliseconds
 const DRAG_STARTS_AT = 5; // pixels; less is a click
 
@@ -22,12 +21,13 @@ class Camera {
   }
 
   // Start on a new picture: all of it if that can be read, and otherwise close up.
+  // `size.readable` is the scale at which its smallest text has 12 px.
   open(size) {
     this.size = size;
     this.measure();
     this.fit();
     this.userMoved = false;
-    this.restingScale = Math.max(this.scale, READABLE);
+    this.restingScale = Math.max(this.scale, size.readable);
   }
 
   measure() {
@@ -81,7 +81,7 @@ class Camera {
     const usual = this.userMoved ? this.scale : this.restingScale;
     const all = boundsOf(rectangles);
     const holding = Math.min(usual, this.scaleFor(all.w, all.h));
-    const holdsAll = holding >= (this.userMoved ? usual : READABLE);
+    const holdsAll = holding >= (this.userMoved ? usual : this.size.readable);
     const [{ x, y, w, h }, scale] = holdsAll ? [all, holding] : [rectangles[0], usual];
     const shift = (offset, start, length, whole, low, high) => {
       const from = offset + start * scale;

@@ -6,18 +6,18 @@ const LANE = 12; // between cables that go round to the next row
 const MOST_ROWS = 6;
 
 // Break a long picture into rows, like lines of text, if that makes it clearly larger in this room.
-function layOut(view, room) {
+function layOut(view, room, readable) {
   const slots = new Slots(view);
   let best;
-  for (let rows = 1; rows <= MOST_ROWS && !(best?.scale >= READABLE); rows++) {
+  for (let rows = 1; rows <= MOST_ROWS && !(best?.scale >= readable); rows++) {
     const layout = new Layout(slots, rows);
     layout.scale = Math.min(
       room.width / (layout.width - 2 * BLANK),
       room.height / (layout.height - 2 * BLANK),
     );
-    if (!best || layout.scale > best.scale * (layout.scale >= READABLE ? 1 : 1.12)) best = layout;
+    if (!best || layout.scale > best.scale * (layout.scale >= readable ? 1 : 1.12)) best = layout;
   }
-  return best.finish();
+  return Object.assign(best, { readable, fits: best.scale >= readable });
 }
 
 class Layout {

@@ -3,6 +3,7 @@
 const MOST_PULSES = 24;
 const PARTS_IN_A_LAYER = 40;
 const MANY_ARRAYS = 8;
+const LEAST_TEXT = 12.04; // pixels, with a little to spare for rounding
 const [PHONE_WIDTH, LEAST_ROOM] = [480, { width: 800, height: 380 }]; // a phone pans, rather than wrap at every box
 
 class Stage {
@@ -29,12 +30,7 @@ class Stage {
 
   show(view) {
     this.view = view;
-    this.measure(view);
-    const room = this.camera.freeRoom();
-    const layout = layOut(view, {
-      width: room.width < PHONE_WIDTH ? LEAST_ROOM.width : room.width,
-      height: Math.max(room.height, LEAST_ROOM.height),
-    });
+    const layout = this.arrange(view).finish();
     this.headings = view.groups.map(({ rect }) =>
       svgText("heading", rect.x + rect.w / 2, rect.y + HEADING / 2, NORMAL),
     );
@@ -60,10 +56,27 @@ class Stage {
     });
     this.shownStep = this.shownNumbers = this.aimedAt = null;
     showTip();
-    this.camera.open(size);
+    this.camera.open({ ...size, readable: layout.readable });
   }
 
-  measure({ boxes, links, groups, name }) {
+  // A program's boxes give up their code and digits if that lets them all be read at once.
+  arrange(view) {
+    const { width, height } = this.camera.freeRoom();
+    const room = {
+      width: width < PHONE_WIDTH ? LEAST_ROOM.width : width,
+      height: Math.max(height, LEAST_ROOM.height),
+    };
+    const attempt = (isTerse) => {
+      this.measure(view, isTerse);
+      return layOut(view, room, LEAST_TEXT / (isTerse ? NORMAL : SMALL));
+    };
+    const full = attempt(false);
+    if (full.fits || !view.boxes.some((box) => box.span?.statement)) return full;
+    const terse = attempt(true);
+    return terse.fits ? terse : attempt(false);
+  }
+
+  measure({ boxes, links, groups, name }, isTerse) {
     const { player } = this;
     const isCode =
       boxes.some((box) => box.isWhole || box.span || box.members) || (!links.length && boxes.length > 1);
@@ -71,7 +84,7 @@ class Stage {
       isCode ||
       (name !== "Operations" && boxes.filter((box) => box.figures?.shape.length).length > MANY_ARRAYS);
     const scale = (this.scale = isCode && gradientScale(boxes.map((box) => box.figures?.largestGradient())));
-    this.faces = new Map(boxes.map((box) => [box, new Face(player, box, { isBrief, scale })]));
+    this.faces = new Map(boxes.map((box) => [box, new Face(player, box, { isBrief, isTerse, scale })]));
     const layerOf = ({ target }) => target.group ?? target;
     const weights = Map.groupBy(
       links.filter((link) => link.weight),
@@ -103,7 +116,7 @@ class Stage {
     if (this.camera.dragged) return;
     const part = this.partAt(event);
     if (event.target.closest(".opener")) this.player.open(part);
-    else this.player.choose(part, this.cellAt(event));
+    else if (event.detail < 2 || !part?.opens) this.player.choose(part, this.cellAt(event));
   }
 
   // Move the keyboard's focus to a box nearby in the order of the pass.
