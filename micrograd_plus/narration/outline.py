@@ -6,24 +6,26 @@ from math import prod
 
 from ..watching.bundles import Bundle
 from ..watching.tree import Span
-from .folding.code import HOW_TO_WATCH, outcome, with_operations
+from .folding.code import HOW_TO_WATCH, outcome, owner_of, with_operations
 from .folding.sources import common_path
 from .recording import Recording
 from .text import counted, number, printable, shape, size
 
-_WIDEST_CODE = 62
+_LEAST_CODE = 24  # characters
 _MOST_INPUTS = 16
 _Row = tuple[str, ...]
 
 
-def outline(recording: Recording) -> str:
+def outline(recording: Recording, width: int) -> str:
     rows: list[_Row] = [("", "runs", "shape", "operations", "max |grad|")]
     rows += [("Given", "", "", "", ""), *_given(recording)]
     if program := list(_Program(recording).rows([recording.tree], 1)):
         rows += [("Computed", "", "", "", ""), *program]
     widths = [max(map(len, column)) for column in zip(*rows)]
+    widths[0] = min(widths[0], max(_LEAST_CODE, width - sum(widths[1:]) - 2 * len(widths[1:])))
     lines = [
-        "  ".join([code.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip() for code, *rest in rows
+        "  ".join([_cut(code, widths[0]).ljust(widths[0]), *map(str.rjust, rest, widths[1:])]).rstrip()
+        for code, *rest in rows
     ]
     if recording.reported:
         first = max(recording.reported, key=lambda node: node.serial)
@@ -32,6 +34,10 @@ def outline(recording: Recording) -> str:
             f"{recording.name(first)}, the chain rule gives another from its local derivatives."
         )
     return "\n".join(lines if recording.is_watched else [*lines, HOW_TO_WATCH])
+
+
+def _cut(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def _given(recording: Recording) -> Iterator[_Row]:
@@ -57,52 +63,56 @@ class _Program:
         self._recording = recording
         self._runs: dict[object, list[Span]] = {}
         self._repeats: Counter[object] = Counter()  # the most times that each ran in one call of its function
+        outermost: dict[object, tuple[Span, Counter[object]]] = {}  # a recursion counts as one call
         for span in with_operations(recording, recording.tree.walk()):
-            self._runs.setdefault(_key(span), []).append(span)
+            self._runs.setdefault(span.statement, []).append(span)
             if span.kind in ("program", "call"):
-                self._repeats |= Counter(map(_key, _body(span)))
+                if span.title not in outermost or span.first >= outermost[span.title][0].stop:
+                    outermost[span.title] = span, Counter()
+                counts = outermost[span.title][1]
+                counts.update(each.statement for each in _body(span))
+                self._repeats |= counts
         self._told: set[object] = set()
 
     def rows(self, parents: Sequence[Span], depth: int) -> Iterator[_Row]:
         alike: dict[object, list[Span]] = {}
         for parent in parents:
+            owner = 0  # a layer with no weights is known by the one before it
             for span in with_operations(self._recording, parent.children):
-                alike.setdefault(_key(span), []).append(span)
-        groups = list(alike.values())
+                if span.module and span.module.level != "neuron":
+                    owner = owner_of(span) or owner
+                key = span.statement or ("" if span.kind == "turn" else (span.title, owner))
+                alike.setdefault(key, []).append(span)
+        groups = [spans for key, spans in alike.items() if key not in self._told]
         if all(spans[0].statement for spans in groups):  # an `if` may skip one at first
             groups.sort(key=lambda spans: spans[0].statement.line)  # type: ignore[union-attr]
+        self._told.update(
+            spans[0].statement for spans in groups
+        )  # now, or a recursion would tell them deeper
         for spans in groups:
-            first, key = spans[0], _key(spans[0])
-            if first.kind == "turn" or (first.function and not first.module):
-                yield from self.rows(spans, depth)
+            first, repeats = spans[0], -(-len(spans) // len(parents))
+            title = ""
+            if first.statement:
+                title, spans = first.statement.text, self._runs[first.statement]
+                turns = max(len(run.children) for run in spans)
+                repeats = turns if first.kind == "loop" else self._repeats[first.statement]
             elif first.module:
-                yield self._row(first.title, depth, -(-len(spans) // len(parents)), spans)
-                yield from self.rows(spans, depth + 1)
-            elif key not in self._told:
-                assert first.statement
-                self._told.add(key)
-                runs = self._runs[key]
-                repeats = (
-                    max(len(run.children) for run in runs) if first.kind == "loop" else self._repeats[key]
-                )
-                yield self._row(first.statement.text, depth, repeats, runs)
-                yield from self.rows(runs, depth + 1)
+                title = " · ".join(filter(None, [first.title, first.module.activation]))
+            elif first.function and repeats > 1:
+                title = first.title
+            if title:
+                yield self._row(title, depth, repeats, spans)
+            yield from self.rows(spans, depth + bool(title))
 
     def _row(self, code: str, depth: int, repeats: int, runs: Sequence[Span]) -> _Row:
         recording = self._recording
-        text = printable("  " * depth + " ".join(code.split()), max(30, _WIDEST_CODE - 2 * depth))
+        text = printable(" ".join(code.split()), 1000)
         results = [] if runs[0].kind == "loop" else [outcome(recording, run) for run in runs]
         how_often = f"×{repeats:,}"
-        if (
-            runs[0].kind == "loop" and repeats == 1
-        ):  # as of a training loop, whose other turns made other graphs
+        if runs[0].kind == "loop" and repeats == 1:  # the other turns of a training loop made other graphs
             how_often = runs[-1].children[0].title
         operations = f"{max(map(recording.count_operations, runs)):,}"
         return "  " * depth + text, how_often, _shape(results), operations, _largest(recording, results)
-
-
-def _key(span: Span) -> object:
-    return span.kind, span.statement or ("" if span.kind == "turn" else span.title)
 
 
 def _body(span: Span) -> Iterator[Span]:

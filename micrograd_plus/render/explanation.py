@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import html
+import shutil
 from collections.abc import Mapping
 from itertools import islice
 from pathlib import Path
@@ -57,9 +58,12 @@ class Explanation:
         """
         return Why(self.recording, node, top)
 
-    def outline(self) -> str:
-        """The program that `watch` saw: each statement once, with its repeats, shape and largest gradient."""
-        return outline(self.recording)
+    def outline(self, width: int | None = None) -> str:
+        """The program that `watch` saw: each statement once, with its repeats, shape and largest gradient.
+
+        Long statements are cut so that a row fits in `width` characters, by default those of the terminal.
+        """
+        return outline(self.recording, width or shutil.get_terminal_size((110, 0)).columns)
 
     def show(self, pause: bool = True) -> bool:
         """Narrate in the terminal, a step on each key press. Return False if the reader quit."""

@@ -13,7 +13,9 @@ from .variables import Reach
 
 # For each loop round a statement: its header, the serial at which it began, and which turn it is on.
 Turns: TypeAlias = tuple[tuple[Statement, int, int] | None, ...]
-Results: TypeAlias = tuple[tuple[str, Snapshot], ...]  # each after its name
+Results: TypeAlias = tuple[
+    tuple[str, Snapshot], ...
+]  # for each target and then what is returned, after its name
 
 _FEW = 50_000  # notes: too few to be worth clearing out
 
@@ -23,6 +25,7 @@ class Function(NamedTuple):
     kind: str  # the class of `self`, or ""
     owner: int  # the id of `self`, or 0
     arguments: tuple[tuple[str, int], ...]  # each that holds nodes, with the key of the first
+    receiver: str = ""  # what the method calls `self`
 
     @property
     def title(self) -> str:

@@ -6,7 +6,7 @@ import linecache
 import os
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from types import CodeType
 from typing import Any
@@ -16,6 +16,7 @@ _LIBRARIES = tuple(
     for folder in (os.path.dirname(os.path.dirname(__file__)), os.path.dirname(ast.__file__))
 )
 _LOOPS = (ast.For, ast.AsyncFor, ast.While)
+_REPEATERS = (*_LOOPS, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.Lambda)
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _STORES = ("STORE_NAME", "STORE_FAST", "STORE_DEREF", "STORE_GLOBAL")
 
@@ -34,6 +35,14 @@ class Statement:
     depth: int = 0  # how many loops of its function are round it
     is_loop: bool = False
     is_return: bool = False
+    calls: int = 0  # that are written in it, outside its comprehensions
+    parts: tuple["Statement", ...] = ()  # those that share its line
+
+    @property
+    def is_divisible(self) -> bool:
+        """Python reports only the line, so its parts can be told apart only by what each leaves behind."""
+        titles = {part.title for part in self.parts}
+        return len(titles) == len(self.parts) > 0 and all(part.targets for part in self.parts[:-1])
 
     @property
     def title(self) -> str:
@@ -88,9 +97,7 @@ def _parsed(source: str, file: str) -> dict[int, Statement]:
             if isinstance(node, ast.Expr) and any(_targets(node)):  # it appends its argument
                 value = next(iter(node.value.args), value)  # type: ignore[attr-defined]
             whole = text(node, node)
-            is_return = isinstance(node, ast.Return) or isinstance(value, ast.Yield)
             add(node, function, node.end_lineno, whole, text(value, value) if value else whole, depth)
-            found[node.lineno].is_return |= is_return
         else:
             heads = [getattr(node, name, None) for name in ("test", "iter", "subject")]
             heads += [item.context_expr for item in getattr(node, "items", ())]
@@ -107,9 +114,15 @@ def _parsed(source: str, file: str) -> dict[int, Statement]:
         targets = () if has_body else tuple(_targets(node))
         statement = Statement(file, function, node.lineno, last, whole, targets, value, depth)
         statement.is_loop = has_body and isinstance(node, _LOOPS)
-        if (earlier := found.get(node.lineno)) and isinstance(getattr(node, "value", None), ast.Constant):
+        computed = getattr(node, "value", None)
+        statement.is_return = isinstance(node, ast.Return) or isinstance(computed, ast.Yield)
+        statement.calls = 0 if has_body else _count_calls(node)
+        if (earlier := found.get(node.lineno)) and isinstance(computed, ast.Constant):
             statement = earlier  # as in `y = w * x; y.label = "y"`
         elif earlier:
+            earlier.parts = (*(earlier.parts or [replace(earlier)]), statement)
+            earlier.calls += statement.calls
+            earlier.is_return |= statement.is_return
             joint = " " if earlier.text.endswith(":") else "; "
             earlier.text = earlier.value = earlier.text + joint + whole
             earlier.targets, earlier.last_line = earlier.targets + targets, last
@@ -119,6 +132,13 @@ def _parsed(source: str, file: str) -> dict[int, Statement]:
     for node in module.body:
         visit(node, "", 0)
     return found
+
+
+def _count_calls(whole: ast.AST) -> int:
+    nodes = [whole]
+    for node in nodes:  # the list grows as we walk it
+        nodes += () if isinstance(node, _REPEATERS) else ast.iter_child_nodes(node)
+    return sum(isinstance(node, ast.Call) for node in nodes)
 
 
 def _targets(node: ast.AST) -> Iterator[ast.expr]:

@@ -152,7 +152,8 @@ def _function(frame: FrameType) -> Function:
     code, scope = frame.f_code, frame.f_locals
     names = code.co_varnames[: code.co_argcount]
     arguments = []
-    is_method = names[:1] == ("self",)
+    owner = scope.get(names[0]) if names else None
+    is_method = names[:1] == ("self",) or ("." in code.co_qualname and hasattr(type(owner), code.co_name))
     for name in names[is_method:]:
         thing: Any = scope.get(name)
         while is_row(thing) and len(thing) and thing[0] is not thing:
@@ -161,8 +162,7 @@ def _function(frame: FrameType) -> Function:
             arguments.append((name, key))
     if not is_method:
         return Function(code.co_name, "", 0, tuple(arguments))
-    owner = scope.get("self")
-    return Function(code.co_name, type(owner).__name__, id(owner), tuple(arguments))
+    return Function(code.co_name, type(owner).__name__, id(owner), tuple(arguments), names[0])
 
 
 class _Follower:
@@ -221,17 +221,19 @@ class _Follower:
     def _note_statement(self, frame: FrameType, now: int, made: int, returned: Results | None) -> None:
         if (statement := self.statement) is None:
             return
-        results: Results = returned if returned and statement.is_return else ()
+        results: Results = ()
+        scope = frame.f_locals if statement.targets else {}
         for target in statement.targets:
-            scope = frame.f_locals
             if type(target) is ast.Name and (key := key_of(scope.get(target.id))):  # the usual case
                 results += ((target.id, key),)
                 continue
             try:
                 name, thing = follow(target, (scope, frame.f_globals))
             except LookupError:  # the statement failed, or only the user's own code can read its target
-                continue
+                name, thing = "", None
             results += ((name, snapshot(thing, _most(made - self.made))),)
+        if returned and statement.is_return:
+            results += returned
         note = (self.since, now, self.watcher.thread, statement, self.turns, results)
         log.add(note, (made - self.made) >> 4)
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from ..engine.node import Node
 from . import log
-from .bundles import Bundle, bundles
+from .bundles import Bundle, bundles, flattened
 from .calls import Call, serial_of
 from .log import Function, Note, Turns
 from .source import Statement
@@ -86,7 +86,8 @@ class Tree:
         notes = {
             (note[0], type(note[3])): note for note in log.notes[:] if note[1] > oldest and note[0] < newest
         }
-        spans = [(note, span) for note in notes.values() if (span := self._span(note))]
+        parts = [part for note in notes.values() for part in _apart(note)]
+        spans = [(note, span) for note in parts if (span := self._span(note))]
         # Another thread's statements may span the same serials, but they assign none of these nodes.
         threads = {note[2] for note, span in spans if span.results} or {note[2] for note, _ in spans}
         return ((note[0], -note[1], span, note[4]) for note, span in spans if note[2] in threads)
@@ -103,7 +104,7 @@ class Tree:
             name: bundle
             for variable, taken in results
             for name, bundle in bundles(variable, taken, self._by_key)
-            if any(since < node.serial < until for node in bundle.members)
+            if any(since <= node.serial < until for node in bundle.members)
         }
         if isinstance(what, Function):
             return Span("call", what.title, first, stop, results=found, function=what)
@@ -140,6 +141,20 @@ class Tree:
         for turn in [turn for span in grouped if span.kind == "loop" for turn in span.children]:
             turn.children = self._in_loops(turn.children, depth + 1)
         return grouped
+
+
+def _apart(note: Note) -> Iterator[Note]:
+    """Of `a = ...; b = ...`, each statement ends with the newest node that it assigned."""
+    since, until, thread, what, turns, results = note
+    if isinstance(what, Statement) and what.is_divisible:
+        *firsts, what = what.parts
+        for part in firsts:
+            own, results = results[: len(part.targets)], results[len(part.targets) :]
+            keys = [key for _, taken in own for key in flattened(taken)[1] if key and since <= key < until]
+            if keys:
+                yield since, max(keys) + 1, thread, part, turns, own
+                since = max(keys) + 1
+    yield since, until, thread, what, turns, results
 
 
 def _merge_with_forward(span: Span) -> None:

@@ -55,6 +55,51 @@ def test_calls_of_one_of_our_modules_are_repeats_and_calls_of_several_are_not():
     assert len(having(parse(mp.draw(total, detail="code").svg()), "call")) == 3
 
 
+def test_repeated_calls_are_a_loop_however_they_are_written():
+    def model(x):
+        return (w * x).tanh()
+
+    def cost(guess):
+        return guess * guess
+
+    w = mp.Value(0.5)
+    with mp.watch():
+        mapped = mp.dot(list(map(model, range(1, 9))), [1] * 8)
+        paired = sum(cost(model(x)) for x in range(1, 9))
+        written_out = model(1) + model(2)
+    assert {"2 earlier calls", "5 later calls"} <= set(boxes(mp.draw(mapped, turn=3).svg()))
+    assert {"2 earlier turns", "model", "cost", "5 later turns"} <= set(boxes(mp.draw(paired, turn=3).svg()))
+    assert row(mp.explain(paired).outline(), "cost").split()[1] == "×8"
+    with pytest.raises(ArgumentError, match="0 loops"):
+        mp.draw(written_out, turn=1)
+
+
+def test_a_recursion_has_a_bar_for_each_call_and_counts_in_the_outline():
+    def settle(x, n):
+        if not n:
+            return x
+        halved = x / 2
+        return settle(halved, n - 1)
+
+    with mp.watch():
+        error = settle(mp.Value(1.0), 40) + 1
+    svg = mp.draw(error).svg()
+    assert {"halved", "39 deeper calls"} <= set(boxes(svg))
+    bars = [float(bar.get("height")) for bar in having(having(parse(svg), "more")[0], "gauge")]
+    assert len(bars) == 39
+    assert bars == sorted(bars) != bars[::-1]
+    assert "×40" in row(mp.explain(error).outline(), "halved")
+
+
+def test_the_outline_has_a_row_for_each_layer_and_fits_its_width():
+    model = nn.Sequential([nn.Dense(7), nn.Dropout(0.1), nn.Dense(5), nn.Dropout(0.1), nn.Dense(3)], seed=0)
+    with mp.watch():
+        the_sum_of_all_the_outputs_of_the_model_on_two_examples = model(np.ones((2, 4))).sum()
+    lines = mp.explain(the_sum_of_all_the_outputs_of_the_model_on_two_examples).outline(70).splitlines()
+    assert [line.split()[3] for line in lines[-5:]] == ["7)", "7)", "5)", "5)", "3)"]
+    assert max(map(len, lines)) == 70
+
+
 def test_a_box_that_would_hide_the_whole_model_is_opened():
     model = nn.Sequential([nn.Conv2d(2, 3), nn.Flatten(), *(nn.Dense(9, "tanh") for _ in range(3))], seed=0)
     with mp.watch():

@@ -1,4 +1,5 @@
 import asyncio
+import linecache
 import os
 import subprocess
 import sys
@@ -73,6 +74,20 @@ def test_each_kind_of_target_names_its_nodes():
         result = run(Value(1.0, label="x"))
     names = set(Recording(result).names.of.values())
     assert {"held.a", "rows[0]", 'table["k", 1]', "p", "q[1][0]"} <= names
+
+
+def test_statements_that_share_a_line_are_told_apart():
+    scope = {"mp": mp, "double": double, "x": Value(1.0)}
+    lines = [
+        "with mp.watch():",
+        " a = double(x); n = 2; b = [a * n, a + 1]; c = sum(b)",
+        " d = c * 2; d = d + 1",
+    ]
+    linecache.cache["<shared>"] = 0, None, [f"{line}\n" for line in lines], "<shared>"
+    exec(compile("\n".join(lines), "<shared>", "exec"), scope)
+    recording = Recording(scope["d"])
+    assert tree(scope["d"]) == [("a", [("double", ["twice"])]), "b", "c", "d"]
+    assert list(map(recording.count_operations, recording.tree.children)) == [1, 2, 2, 2]
 
 
 def test_a_variable_that_is_assigned_again_is_numbered():

@@ -5,6 +5,7 @@ Each box holds an unbroken run of the nodes, so no arrow can lead back into a bo
 
 import difflib
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from ...engine.node import Node
 from ...errors import ArgumentError
@@ -90,6 +91,8 @@ class CodeFolder:
         self.boxes: list[Box] = []
         self._notes: list[str] = []
         self._callers = [span] if span.function else []
+        self._entered: list[Span] = []  # every call that has been opened
+        self._has_turns = False
         self.span = span
         self._say_inside(span)
         while (only := self._only_child(span)) and (to_operations or only.kind == "call" or only.children):
@@ -123,7 +126,7 @@ class CodeFolder:
         for box in self.boxes:
             if box.role == "more":
                 partition.sources[box] = [source for source in partition.sources[box] if source not in read]
-        partition.notes += self._notes + ["turn= picks another."] * any(box.runs for box in self.boxes)
+        partition.notes += self._notes + ["turn= picks another."] * self._has_turns
         calls = [
             call
             for box in self.boxes
@@ -139,8 +142,9 @@ class CodeFolder:
     def _add(self, span: Span, where: str) -> None:
         """Boxes for what is inside `span`."""
         children = with_operations(self._recording, span.children)
-        if span.kind == "loop" or _are_repeats(span, children):
-            self._add_one_of(span, children, where)
+        self._entered += [span] * bool(span.function)
+        if runs := children if span.kind == "loop" else _repeats(span, children):
+            self._add_one_of(span, runs, where)
         else:
             self._add_all(span.first, span.stop, children, where)
 
@@ -150,16 +154,42 @@ class CodeFolder:
             first = child.stop
             if child.kind == "loop":
                 self._add(child, where)
+            elif len(depths := self._recursion(child)) > 1:
+                self._add_recursion(child, depths)
             elif _identity(child) in self._to_open:
                 self._open(child, where)
             else:
                 self._add_box(child, where)
         self._add_operations(first, stop)
 
+    def _recursion(self, span: Span) -> list[Span]:
+        """If it only calls the function that it is in, which calls itself once each time: those calls."""
+        caller = next((call for call in reversed(self._entered) if span.stop <= call.stop), None)
+        depths: list[Span] = []
+        found = [span] if span.kind == "call" else span.children
+        while caller and len(found := [call for call in found if _identity(call) == _identity(caller)]) == 1:
+            depths += found
+            statements = with_operations(self._recording, found[0].children)
+            found = [call for each in statements for call in with_operations(self._recording, each.children)]
+        count = self._recording.count_operations
+        return depths if depths and not found and count(depths[0]) == count(span) else []
+
+    def _add_recursion(self, span: Span, depths: Sequence[Span]) -> None:
+        """It is a loop in all but name, so it gets a bar for each call."""
+        nodes = self._recording.nodes
+        own = [nodes[a.first : b.first] + nodes[b.stop : a.stop] for a, b in pairwise(depths)]
+        own.append(nodes[depths[-1].first : depths[-1].stop])
+        runs = [run for each in own if (run := [node for node in each if node.operation])]
+        box = Box("more", self._owned(span.first, span.stop), title=counted(len(depths), "deeper call"))
+        box.code = span.statement.text if span.statement else span.title
+        box.runs = sorted(runs, key=lambda run: run[0].serial)
+        self.boxes.append(box)
+        self._notes.append(f'To see a deeper call, draw it with inside="{depths[0].title}#3".')
+
     def _open(self, span: Span, where: str) -> None:
         self._to_open.remove(_identity(span))
         if span.statement and not self._depth:
-            self._notes.append(f"`{printable(' '.join(span.statement.text.split()), 60)}` is opened.")
+            self._notes.append(f"“{printable(' '.join(span.statement.text.split()), 60)}” is opened.")
         callers = self._callers[:]
         self._depth += 1
         self._add(span, where)
@@ -167,7 +197,7 @@ class CodeFolder:
         self._callers = callers  # the picture is still that of the outer code, and uses its names
 
     def _add_one_of(self, span: Span, runs: Sequence[Span], where: str) -> None:
-        noun = "turn" if span.kind == "loop" else "call"
+        noun = runs[0].kind
         if span.kind == "loop" and not self._turns and self._are_different_modules(runs):
             for run in runs:
                 self._add(run, f"turn {run.number:,}")
@@ -177,11 +207,11 @@ class CodeFolder:
         place = f"{noun} {shown.number or at + 1:,} of {runs[-1].number or len(runs):,}"
         what = span.title if span.kind == "loop" else shown.title
         if len(runs) > 1:
-            self._notes.append(f"Of `{printable(what, 60)}`, {place} is shown.")
-            where = place
+            self._notes.append(f"Of “{printable(what, 60)}”, {place} is shown.")
+            where, self._has_turns = place, True
         start, stop = shown.first if at else span.first, runs[at + 1].first if runs[at + 1 :] else span.stop
         self._add_rest(span.first, start, runs[:at], f"earlier {noun}", what)
-        if span.kind == "loop":
+        if noun == "turn":
             self._add_all(start, stop, with_operations(self._recording, shown.children), where)
         else:
             self._callers.append(shown)
@@ -194,7 +224,7 @@ class CodeFolder:
         """`for layer in layers: x = layer(x)` is no repeat, but a row of different things."""
         bodies = [with_operations(self._recording, turn.children) for turn in turns]
         owners = [
-            _owner(body[0].children[0]) if len(body) == 1 and body[0].children else 0 for body in bodies
+            owner_of(body[0].children[0]) if len(body) == 1 and body[0].children else 0 for body in bodies
         ]
         return all(owners) and len(set(owners)) == len(owners) > 1
 
@@ -237,7 +267,7 @@ class CodeFolder:
         elif span.module:
             box.code = span.module.activation
         else:
-            box.code = recording.names.objects.get(_owner(span), "")
+            box.code = recording.names.objects.get(owner_of(span), "")
         box.subtitle = where
         self.boxes.append(box)
 
@@ -265,17 +295,21 @@ def worth_opening(recording: Recording, span: Span) -> list[object]:
         if not has_parts or work[largest] < _MOST_OF_THE_WORK * sum(work.values()):
             break
         opened.append(_identity(largest))
-        boxes = CodeFolder(recording, span, (), True, opened).boxes
+        before, boxes = boxes, CodeFolder(recording, span, (), True, opened).boxes
         if len(boxes) > _MOST_BOXES:
             break
-        if sum(box.span is not None for box in boxes) > len(work):  # one box for another shows no more
+        if _stages(boxes) > _stages(before):  # one box for another shows no more
             worthwhile = len(opened)
     return opened[:worthwhile]
 
 
+def _stages(boxes: Sequence[Box]) -> int:
+    return sum(2 if box.runs else box.span is not None for box in boxes)
+
+
 def _identity(span: Span) -> object:
     """The same in every turn of a loop."""
-    return span.statement or (span.title, _owner(span))
+    return span.statement or (span.title, owner_of(span))
 
 
 def hide_inputs(partition: Partition) -> None:
@@ -295,20 +329,28 @@ def hide_inputs(partition: Partition) -> None:
         partition.notes.append("Inputs and weights have no boxes here; explain(...).outline() lists them.")
 
 
-def _owner(call: Span) -> int:
+def owner_of(call: Span) -> int:
     """What tells one object's calls from another's: for one of our modules, its first parameter."""
     if call.function or not call.module:
         return call.function.owner if call.function else 0
     return next((id(x) for node in call.module.nodes for x in node.inputs if is_parameter(x)), 0)
 
 
-def _are_repeats(span: Span, calls: Sequence[Span]) -> bool:
-    """A statement that calls one thing again and again, as in [model(x) for x in X], is a loop too."""
-    alike = {(call.title, _owner(call)) for call in calls}
-    is_in_comprehension = span.statement is not None and " for " in " ".join(span.statement.text.split())
-    return (
-        is_in_comprehension
-        and len(calls) > 1
-        and len(alike) == 1
-        and bool(calls[0].function or _owner(calls[0]))
-    )
+def _repeats(span: Span, calls: Sequence[Span]) -> list[Span]:
+    """A statement that makes the same calls again and again, as `map(model, X)` does, is a loop too.
+
+    This gives the calls. Where several alternate, as in [cost(model(x)) for x in X], it gives the rounds.
+    """
+    if span.statement is None or len(calls) <= max(1, span.statement.calls):
+        return []
+    kinds = list(map(_identity, calls))
+    length = len(set(kinds))
+    if kinds != kinds[:length] * max(2, len(calls) // length) or not (
+        calls[0].function or owner_of(calls[0])
+    ):
+        return []
+    if length == 1:
+        return list(calls)
+    rounds = [list(calls[at : at + length]) for at in range(0, len(calls), length)]
+    title = ", ".join(call.title for call in rounds[0])
+    return [Span("turn", title, each[0].first, each[-1].stop, each) for each in rounds]

@@ -50,6 +50,8 @@ def source_boxes(recording: Recording, boxes: Sequence[Box], calls: Sequence[Spa
         if not box.bundle:
             box.title = recording.name(box.nodes[0])
         _as_it_is_called_inside(box, recording, calls)
+        if box.role == "outside" and any(box.title == other.title for other in boxes):
+            box.title += " before"
     return found
 
 
@@ -75,7 +77,7 @@ def _as_it_is_called_inside(box: Box, recording: Recording, calls: Sequence[Span
         owner = recording.names.objects.get(function.owner)
         given = [name for name, key in function.arguments if recording.by_key.get(key) is box.shows[0]]
         if owner and box.title.startswith(f"{owner}."):
-            box.title, box.code = "self" + box.title.removeprefix(owner), box.title
+            box.title, box.code = function.receiver + box.title.removeprefix(owner), box.title
         elif given:
             box.title, box.code = given[0], box.title * (given[0] != box.title.partition("#")[0])
 
