@@ -28,16 +28,19 @@ _one_pass_at_a_time = RLock()  # or two threads that add to one leaf would lose 
 
 def ordered(*roots: Node, skip: Container[Node] = ()) -> list[Node]:
     """The roots and all that they were computed from, oldest first. The search does not enter `skip`."""
-    found: list[Any] = list(dict.fromkeys(roots))
-    seen = {None, *found}
-    for node in found:  # the list grows as we go through it, so nothing recurses
-        inputs = node.inputs
-        if len(inputs) > 2 and seen.issuperset(inputs):
-            continue  # as with most neurons, whose weights and inputs other neurons have used
-        for source in inputs:
-            if source not in seen and source not in skip:
-                seen.add(source)
-                found.append(source)
+    found: list[Node] = []
+    seen: set[Node | None] = {None}
+    pending: list[Any] = list(roots)  # a stack of our own, since a graph may be too deep for recursion
+    while pending:
+        node = pending.pop()
+        if node in seen or (node in skip and node not in set(roots)):
+            continue
+        seen.add(node)
+        found.append(node)
+        if node._b is not None:  # an operator on Values, the commonest kind
+            pending += node._left, node._right
+        elif not seen.issuperset(inputs := node.inputs):
+            pending += inputs
     found.sort(key=_serial_of)
     return found
 
@@ -142,10 +145,10 @@ def add_to_grads(
     """Add `slopes` to the gradients of the Values, and `arrays` to those of the Tensors: all or none."""
     with _one_pass_at_a_time:
         mixed = []  # the leaves that hold a gradient from before their data changed
-        if any(map(_grad_of, values)):
+        if values and any(map(_grad_of, values)):
             mixed = stale.changed_among(filter(_grad_of, values))
             slopes = [value._grad + slope for value, slope in zip(values, slopes)]
-        if not isfinite(sum(slopes)) and not all(map(isfinite, slopes)):
+        if slopes and not isfinite(sum(slopes)) and not all(map(isfinite, slopes)):
             raise not_finite()
         if tensors:
             mixed += add_to_tensors(tensors, arrays)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 from ..rules import Operation
 from ..rules import pointwise as rules
 from .support.mode import next_serial as next_serial
 from .support.protocols import NodeProtocols
+
+Method: TypeAlias = Callable[[Any, Any], Any]
 
 
 class Node(NodeProtocols):
@@ -24,6 +27,7 @@ class Node(NodeProtocols):
     _grad: Any  # on a result, None until a backward pass has been through it
 
     is_one_number = False  # as a Value is
+    _b: Any = None  # is a number where an operator made a Value
     label: str = ""
     measured_at: Any = None  # the data that a leaf had when it got the gradient that it holds
 
@@ -37,43 +41,6 @@ class Node(NodeProtocols):
     def current(self) -> Any:
         """The data as it is now, for the library to read. Never edit what this returns."""
         return self._data
-
-    def combine(self, operation: Operation, left: Any, right: Any) -> Any:
-        """Compute `left` and `right` under an operator, as a new node. Value and Tensor each do it their way.
-
-        `record` does the same for any number of arguments, a little more slowly.
-        """
-        raise NotImplementedError
-
-    def __add__(self, other: Any) -> Any:
-        return self.combine(rules.add, self, other)
-
-    def __radd__(self, other: Any) -> Any:
-        return self.combine(rules.add, other, self)
-
-    def __sub__(self, other: Any) -> Any:
-        return self.combine(rules.subtract, self, other)
-
-    def __rsub__(self, other: Any) -> Any:
-        return self.combine(rules.subtract, other, self)
-
-    def __mul__(self, other: Any) -> Any:
-        return self.combine(rules.multiply, self, other)
-
-    def __rmul__(self, other: Any) -> Any:
-        return self.combine(rules.multiply, other, self)
-
-    def __truediv__(self, other: Any) -> Any:
-        return self.combine(rules.divide, self, other)
-
-    def __rtruediv__(self, other: Any) -> Any:
-        return self.combine(rules.divide, other, self)
-
-    def __pow__(self, other: Any) -> Any:
-        return self.combine(rules.power, self, other)
-
-    def __rpow__(self, other: Any) -> Any:
-        return self.combine(rules.power, other, self)
 
     def __neg__(self) -> Any:
         return self.record(rules.negative, self)

@@ -7,15 +7,48 @@ from math import isfinite, nan
 from typing import Any
 
 from ..rules import Operation, checks
+from ..rules import pointwise as rules
 from .backward import backward
-from .node import Node, next_serial
+from .node import Method, Node, next_serial
 from .support.closures import MicrogradProtocols
 from .support.convert import PLAIN, REAL, as_number
 from .support.mode import recording
 from .support.number import NumberProtocols
 from .support.stale import Stale
 
-_blank = object.__new__
+_blank, _is_recording = object.__new__, recording.get
+
+
+def operator(operation: Operation) -> tuple[Method, Method]:
+    """The two methods behind a sign such as `*`: one for `x * 2`, and one for `2 * x`."""
+    compute = operation.on_floats
+
+    def apply(left: Any, right: Any) -> Any:
+        # `a` and `b` are the two numbers. A plain number has no node, so its side becomes None.
+        if type(left) is Value and type(right) is Value:
+            a, b = left._data, right._data
+        elif type(left) is Value and type(right) in PLAIN:
+            a, b, right = left._data, float(right), None
+        elif type(right) is Value and type(left) in PLAIN:
+            a, b, left = float(left), right._data, None
+        else:  # an array, or a less usual kind of number
+            return (left if isinstance(left, Value) else right).combine(operation, left, right)
+        try:
+            result = compute(a, b)
+        except (ArithmeticError, ValueError):
+            result = nan
+        if not isfinite(result):  # do it again slowly, to say what went wrong
+            result = checks.on_floats(operation, (a, b))
+        node = _blank(Value)
+        node.operation = operation
+        node._left, node._a = left, a
+        node._right, node._b = right, b
+        node._data = node.result = result
+        node._grad = None
+        node.serial = next_serial()
+        return node if _is_recording() else node._forget_graph()
+
+    return apply, lambda right, left: apply(left, right)
 
 
 class Value(NumberProtocols, MicrogradProtocols, Node):
@@ -35,7 +68,6 @@ class Value(NumberProtocols, MicrogradProtocols, Node):
     _left: Any
     _right: Any
     _a: Any
-    _b: Any
 
     is_one_number = True
 
@@ -92,17 +124,11 @@ class Value(NumberProtocols, MicrogradProtocols, Node):
         self._grad = grad if type(grad) in (float, int) else as_number(0 if grad is None else grad, ".grad")
         self.measured_at = self._data if grad else None
 
-    def combine(self, operation: Operation, left: Any, right: Any) -> Any:
-        # `a` and `b` are the two numbers. A plain number has no node, so its side becomes None.
-        if type(left) is Value and type(right) is Value:
-            a, b = left._data, right._data
-        elif type(left) is Value and type(right) in PLAIN:
-            a, b, right = left._data, float(right), None
-        elif type(right) is Value and type(left) in PLAIN:
-            a, b, left = float(left), right._data, None
-        else:
-            return self._combine_with_other_kind(operation, left, right)
-        return make(operation, left, a, right, b)
+    __add__, __radd__ = operator(rules.add)
+    __sub__, __rsub__ = operator(rules.subtract)
+    __mul__, __rmul__ = operator(rules.multiply)
+    __truediv__, __rtruediv__ = operator(rules.divide)
+    __pow__, __rpow__ = operator(rules.power)
 
     def record(self, operation: Operation, *arguments: Any) -> Any:
         if len(arguments) == 1 and operation.on_floats:
@@ -131,23 +157,12 @@ class Value(NumberProtocols, MicrogradProtocols, Node):
         return Value(data)
 
 
-def make(operation: Operation, left: Any, a: Any, right: Any = None, b: float | None = None) -> Value:
-    """Compute an operation on floats, and keep the record of it.
-
-    An operator passes each side's node and number: `x * 2` at x = 3 is (multiply, x, 3.0, None, 2.0).
-    Anything else passes a tuple of each: `x.exp()` is (exp, (x,), (3.0,)).
-    """
-    try:
-        result = operation.on_floats(*a) if b is None else operation.on_floats(a, b)
-    except (ArithmeticError, ValueError):
-        result = nan
-    if not isfinite(result):  # do it again slowly, to say what went wrong
-        result = checks.on_floats(operation, a if b is None else (a, b))
+def make(operation: Operation, inputs: tuple[Any, ...], numbers: tuple[float, ...]) -> Value:
+    """As `apply`, for any number of inputs: `x.exp()` at x = 3 is (exp, (x,), (3.0,))."""
     node = _blank(Value)
-    node._data = node.result = result
-    node._grad = None
     node.operation = operation
-    node._left, node._right = left, right
-    node._a, node._b = a, b
+    node._left, node._a = inputs, numbers
+    node._data = node.result = checks.on_floats(operation, numbers)
+    node._right = node._b = node._grad = None
     node.serial = next_serial()
-    return node if recording.get() else node._forget_graph()
+    return node if _is_recording() else node._forget_graph()

@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-from ..engine import Node
+from ..engine import Node, Tensor
 from ..engine.node import next_serial
 from ..engine.support.convert import Array, as_flag
 from ..engine.support.mode import editing, recording
@@ -55,20 +55,20 @@ class Module(Described):
                 inputs = (in_order(inputs[0], columns), *inputs[1:])
             else:
                 options = {name: in_order(x, columns) for name, x in options.items()}
-        token = running.set((*inputs, *options.values()) if options else inputs) if self._is_users else None
-        # A no_grad() round the call must not turn a `+=` in `forward` into an edit.
-        was_editing = token and editing.get() and editing.set(False)
-        try:
-            outputs = self.forward(*inputs, **options)
-        finally:
-            if token:
-                running.reset(token)
-            if was_editing:
-                editing.reset(was_editing)
+        outputs = self._run_users(inputs, options) if self._is_users else self.forward(*inputs, **options)
         if recording.get():
-            listed = outputs if isinstance(outputs, (list, tuple)) else (outputs,)
-            note_call(self._describe(), since, listed, inputs)
+            is_one = type(outputs) is Tensor or not isinstance(outputs, (list, tuple))
+            note_call(self._describe(), since, (outputs,) if is_one else outputs, inputs)
         return outputs
+
+    def _run_users(self, inputs: tuple[Any, ...], options: dict[str, Any]) -> Any:
+        # A no_grad() round the call must not turn a `+=` in `forward` into an edit.
+        was_running, was_editing = running.set((*inputs, *options.values())), editing.set(False)
+        try:
+            return self.forward(*inputs, **options)
+        finally:
+            running.reset(was_running)
+            editing.reset(was_editing)
 
     def parameters(self) -> list[Any]:
         """The numbers that training adjusts, each once: every leaf that an attribute leads to."""

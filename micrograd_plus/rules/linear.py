@@ -77,8 +77,6 @@ def with_axes_kept(reduced: Operand, x: Operand, axes: Axes) -> Operand:
 def unbroadcast(grad: Operand, shape: Shape) -> Operand:
     """An input that was broadcast was used many times, so its gradient is the sum over those uses."""
     given = shape_of(grad)
-    if given[1:] == shape and given:  # the commonest case, a bias added to each row of a batch
-        return total(grad, (0,), False)
     extra = len(given) - len(shape)
     if extra > 0:
         grad, given = total(grad, tuple(range(extra)), False), given[extra:]

@@ -19,14 +19,14 @@ def split_weighted_sum(operands: tuple[Any, ...]) -> tuple[tuple[Any, ...], ...]
 
 
 def _weighted_sum(*operands: Any) -> Any:
-    n, has_bias = divmod(len(operands), 2)
-    return sum(map(operator.mul, operands[:n], operands[n:]), operands[-1] if has_bias else 0.0)
+    n = len(operands) // 2
+    return sum(map(operator.mul, operands, operands[n : 2 * n]), operands[-1] if len(operands) % 2 else 0.0)
 
 
 def _weighted_sum_rule(grad: Operand, out: Operand, *operands: Operand) -> list[Operand]:
-    weights, inputs, bias = split_weighted_sum(operands)
-    shares = [grad * partner for partner in inputs + weights]
-    if bias:
+    n = len(operands) // 2
+    shares = [grad * partner for partner in operands[n : 2 * n] + operands[:n]]
+    if len(operands) % 2:
         shares.append(grad)
     return shares
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from weakref import ref
 
 from ..engine.node import Node, next_serial
+from ..engine.support.origin import SEEN_THROUGH
 
 Level = Literal["neuron", "layer", "model"]
 
@@ -59,8 +60,7 @@ def note_call(
 ) -> None:
     """Note a call that began at serial number `since`, and has just returned `outputs`.
 
-    The note holds no node, and goes with the last of its anchors. A loss may read the logits behind an output
-    and let the output go, so each anchor lies a few operations behind its output.
+    The note holds no node, and goes with the last of its anchors, which are the outputs.
     """
     serials: list[int] = []
     learned: tuple[int, ...] = ()
@@ -68,19 +68,22 @@ def note_call(
         if getattr(argument, "is_parameter", False):
             learned += (argument.serial,)
     note = (description, since, next_serial(), serials, learned)
-    first = since + 1  # the oldest node that the next output can have to itself
     for node in outputs:
         serial = node.serial if isinstance(node, Node) else -1
         serials.append(serial)
         if serial > since and node.operation is not None:  # an argument that is handed back is no output
-            steps = _LOOK_BEHIND
-            while node.serial > first and steps:
-                source = node.inputs[0]
-                if source is None or source.serial < since or source.operation is None:
-                    break
-                node, steps = source, steps - 1
-            _notes[_Anchor(node, _forget)] = note
-            first = serial + 1
+            is_plain = node.origin is None and node.operation not in SEEN_THROUGH
+            _notes[_Anchor(node if is_plain else _behind(node, since), _forget)] = note
+
+
+def _behind(node: Any, since: int) -> Any:
+    """A loss may read the logits behind an output and let the output go, so its anchor lies further back."""
+    for _ in range(_LOOK_BEHIND):
+        source = node.inputs[0]
+        if source is None or source.serial < since or source.operation is None:
+            break
+        node = source
+    return node
 
 
 def calls_among(nodes: Sequence[Node]) -> list[Call]:

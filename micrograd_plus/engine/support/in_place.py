@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import ShapeError, UnsupportedError
-from ...rules import Operation, Recorder, shape_of
+from ...rules import Recorder, shape_of
 from .mode import editing, no_grad_since, recording
 from .names import describe
 from .origin import is_view_of_leaf
@@ -22,11 +22,11 @@ from .targets import target_of
 _joins: dict[tuple[int, int], Any] = {}
 
 
-def in_place(operation: Operation, sign: str) -> Callable[[Any, Any], Any]:
+def in_place(compute: Callable[[Any, Any], Any], sign: str) -> Callable[[Any, Any], Any]:
     """The method for the operator `sign=`."""
 
     def method(node: Any, other: Any) -> Any:
-        result = node.combine(operation, node, other)
+        result = compute(node, other)
         is_recording = recording.get()
         if is_recording and node.operation is not None:
             return result
@@ -39,7 +39,9 @@ def in_place(operation: Operation, sign: str) -> Callable[[Any, Any], Any]:
         target = target_of(caller.f_code, caller.f_lasti)
         if not is_recording:
             is_sum = target.starts_a_sum and sign == "+" and _is_computed(other)
-            return result if is_sum or result is NotImplemented else _edited(node, other, result, sign)
+            return (
+                result if is_sum or not isinstance(result, Recorder) else _edited(node, other, result, sign)
+            )
         if target.is_lost or _would_lose_update(node, other, sign):
             raise UnsupportedError(
                 f"`p {sign}= ...` would make a new node, and leave {describe(node)} as it was. To change it, "

@@ -7,9 +7,11 @@ import numpy as np
 from ...rules import Operation, Recorder
 from ...rules import pointwise as rules
 from . import numpy_protocol
-from .convert import REAL
+from .convert import PLAIN, REAL
 from .mode import differentiating, editing
 from .origin import lasting_origin
+
+_REFLECTED = {np.add: "__radd__", np.subtract: "__rsub__", np.multiply: "__rmul__", np.divide: "__rtruediv__"}
 
 
 class NumberProtocols:
@@ -27,7 +29,7 @@ class NumberProtocols:
         node._grad = 0
         return node
 
-    def _combine_with_other_kind(self: Any, operation: Operation, left: Any, right: Any) -> Any:
+    def combine(self: Any, operation: Operation, left: Any, right: Any) -> Any:
         other = right if left is self else left
         if isinstance(other, np.ndarray) or numpy_protocol.is_foreign(other):
             return NotImplemented  # NumPy then makes an array of Values, element by element
@@ -65,6 +67,8 @@ class NumberProtocols:
 
     def __array_ufunc__(self, ufunc: Any, method: str, *arguments: Any, **options: Any) -> Any:
         """NumPy's function of a Value is ours, so that it has the same slopes as on a Tensor."""
+        if ufunc in _REFLECTED and method == "__call__" and type(arguments[0]) in PLAIN and not options:
+            return getattr(self, _REFLECTED[ufunc])(arguments[0])  # `np.float64(2) * v`, which is common
         if any(_is_tensor(x) or numpy_protocol.is_foreign(x) for x in arguments):
             return NotImplemented
         if method != "__call__" or options:  # as in `array_of_values += v`

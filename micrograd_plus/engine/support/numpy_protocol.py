@@ -37,8 +37,9 @@ def _is_foreign_kind(kind: type) -> bool:
 
 
 def call_ufunc(asked: Any, ufunc: Any, method: str, *arguments: Any, **options: Any) -> Any:
-    if any(map(is_foreign, arguments)):
-        return NotImplemented
+    for argument in arguments:
+        if argument is not asked and type(argument) is not np.ndarray and is_foreign(argument):
+            return NotImplemented
     if method == "__call__" and not options:
         if operation := RECORDING_UFUNCS.get(ufunc) or RECORDING_UFUNCS.get(ufunc.__name__):
             record = asked.combine if len(arguments) == 2 else asked.record

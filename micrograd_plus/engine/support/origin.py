@@ -12,7 +12,7 @@ SATURATING = frozenset({pointwise.sigmoid, reductions.softmax})
 VIEWS = frozenset({linear.index, linear.reshape, linear.transpose})  # in NumPy these share their memory
 MOVES = VIEWS | {linear.element, linear.cast, linear.stack, linear.concatenate, pointwise.hold}
 LAYER_SUMS = frozenset({products.weighted_sum, products.affine})
-_PRODUCTS = LAYER_SUMS | {pointwise.multiply, products.matmul, einsum.einsum, images.conv2d}
+_PRODUCTS = {pointwise.multiply, products.matmul, einsum.einsum, images.conv2d}
 # What a weighted sum may be built from. Picking one of several such sums gives another.
 _PASSED_THROUGH = MOVES | _PRODUCTS | {
     *(each for each in OPERATIONS.values() if each.kind is Kind.LINEAR),
@@ -35,7 +35,8 @@ class Origin(NamedTuple):
     meaning: int = 0
 
 
-_FOLLOWED = MOVES | SATURATING
+SEEN_THROUGH = MOVES | SATURATING  # by a loss, on its way to the scores
+_NONE_KNOWN: dict[Any, int] = {}
 
 
 def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _MOST_MOVES) -> Origin:
@@ -62,8 +63,8 @@ def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _M
 
 def lasting_origin(node: Any) -> Origin:
     """The origin with plain numbers in it, which keep no graph alive."""
-    made = _made(node, {})
-    if node.operation not in _FOLLOWED and node.origin is None:
+    made = _made(node, _NONE_KNOWN)
+    if node.operation not in SEEN_THROUGH and node.origin is None:
         return made
     operation, operand, meaning = origin_of(node)
     return Origin(operation, getattr(operand, "result", operand), meaning if node.origin else made.meaning)
@@ -75,7 +76,7 @@ def meanings(nodes: Sequence[Any]) -> int:
     pending = list(nodes)
     for node in pending:  # the list grows as we go through it
         if node is not None and node not in known and node.operation in _PASSED_THROUGH and not node.origin:
-            known[node] = _made(node, {}).meaning
+            known[node] = _made(node, _NONE_KNOWN).meaning
             if not (node.operation in _PRODUCTS and known[node] == SCORES):
                 pending += node.inputs
     for node in sorted(known, key=attrgetter("serial")):
@@ -98,7 +99,10 @@ def _gathered(nodes: Sequence[Any], known: dict[Any, int]) -> int:
 
 
 def _made(node: Any, known: dict[Any, int]) -> Origin:
-    operation, inputs = node.operation, node.inputs
+    operation = node.operation
+    if operation not in _PASSED_THROUGH:
+        return _made_from(operation, 0)
+    inputs = node.inputs if node._b is None else (node._left, node._right)
     if operation is pointwise.divide and (bottom := inputs[1]) is not None:
         if bottom.operation or bottom.origin:  # as in c / (1 + c)
             return _made_from(operation, MIXED)
@@ -108,7 +112,7 @@ def _made(node: Any, known: dict[Any, int]) -> Origin:
 
 @lru_cache(1024)
 def _made_from(operation: Operation, inputs: int) -> Origin:
-    if operation in _ALWAYS or operation not in _PASSED_THROUGH:
+    if operation not in _PASSED_THROUGH:
         meaning = _ALWAYS.get(operation, 0)
     elif operation in _PRODUCTS and inputs & (WEIGHTS | SCORES):
         meaning = SCORES

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -84,14 +85,18 @@ class NodeProtocols(MoreMethods, Recorder):
     def _new_leaf(self, data: Any) -> Any:
         raise NotImplementedError
 
+    def combine(self, operation: Operation, left: Any, right: Any) -> Any:
+        """Apply an operator to any two operands, one of which is this node."""
+        raise NotImplementedError
+
     def __pos__(self) -> Self:
         return self
 
-    __iadd__ = in_place(rules.add, "+")
-    __isub__ = in_place(rules.subtract, "-")
-    __imul__ = in_place(rules.multiply, "*")
-    __itruediv__ = in_place(rules.divide, "/")
-    __ipow__ = in_place(rules.power, "**")
+    __iadd__ = in_place(operator.add, "+")
+    __isub__ = in_place(operator.sub, "-")
+    __imul__ = in_place(operator.mul, "*")
+    __itruediv__ = in_place(operator.truediv, "/")
+    __ipow__ = in_place(operator.pow, "**")
 
     # Comparisons and whole numbers have no slope, so they look at the data and record nothing.
 

@@ -11,6 +11,7 @@ from numpy import ndarray
 from ...errors import GradientError, ShapeError
 from ...rules import Operand, linear, shape_of
 from ...rules.checks import all_finite
+from ...rules.kernels import add_up
 from .stale import changed_among
 
 
@@ -121,6 +122,8 @@ def fitted(share: Operand, node: Any, position: int) -> Operand:
     """Make a share the same shape and kind as the input that receives it. All broadcasting is undone here."""
     operand = node.operands[position]
     shape = shape_of(operand)
+    if type(share) is type(operand) is ndarray and share.shape[1:] == shape != ():
+        return add_up(share, (0,), False)  # the commonest case, a bias added to each row of a batch
     if shape_of(share) != shape:
         try:
             share = linear.unbroadcast(share, shape)

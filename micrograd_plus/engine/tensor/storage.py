@@ -5,12 +5,12 @@ the next operation takes their edits in. `.grad` is likewise copied when first r
 """
 
 import weakref
+from operator import matmul
 from typing import Any
 
 import numpy as np
 
 from ...errors import ShapeError
-from ...rules.products import matmul
 from ..node import Node
 from ..support import stale
 from ..support.convert import Array, as_array, as_dtype

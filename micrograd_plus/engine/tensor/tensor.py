@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import DataTypeError, ShapeError, UnsupportedError
 from ...rules import Operation, checks, linear, pointwise, products, reductions
 from ..backward import backward
-from ..node import Node, next_serial
+from ..node import Method, Node, next_serial
 from ..support import numpy_protocol
 from ..support.convert import (
     PLAIN,
@@ -38,6 +38,29 @@ _blank = object.__new__
 _ONLY_INT = frozenset({int})
 
 
+def _operator(operation: Operation) -> tuple[Method, Method]:
+    """The two methods behind a sign, as for a Value. The usual operands need no sorting out."""
+
+    def apply(left: Any, right: Any) -> Any:
+        if type(left) is Tensor:
+            a = left._data if left._editable is None else left.current()
+            if type(right) is Tensor:
+                b = right._data if right._editable is None else right.current()
+                return make(operation, (left, right), (a, b))
+            if type(right) in PLAIN:
+                return make(operation, (left, None), (a, float(right)))
+            if type(right) is np.ndarray and right.dtype.kind == "f":
+                return make(operation, (left, None), (a, noted(right.copy("K"), right)))
+        return left.combine(operation, left, right)
+
+    def reflected(right: Any, left: Any) -> Any:
+        if type(left) in PLAIN and type(right) is Tensor:
+            return make(operation, (None, right), (float(left), right.current()))
+        return right.combine(operation, left, right)
+
+    return apply, reflected
+
+
 class Tensor(ArrayNode):
     """An array that remembers how it was computed, with NumPy's names, defaults and broadcasting.
 
@@ -63,18 +86,16 @@ class Tensor(ArrayNode):
             return make(operation, arguments, (self._data if self._editable is None else self.current(),))
         return make(operation, *gather(operation, arguments))
 
+    __add__, __radd__ = _operator(pointwise.add)
+    __sub__, __rsub__ = _operator(pointwise.subtract)
+    __mul__, __rmul__ = _operator(pointwise.multiply)
+    __truediv__, __rtruediv__ = _operator(pointwise.divide)
+    __pow__, __rpow__ = _operator(pointwise.power)
+    __matmul__, __rmatmul__ = _operator(products.matmul)
+
     def combine(self, operation: Operation, left: Any, right: Any) -> Any:
-        if type(left) is Tensor:
-            if type(right) is Tensor:
-                is_settled = left._editable is right._editable is None  # which spares two calls
-                operands = (left._data, right._data) if is_settled else (left.current(), right.current())
-                return make(operation, (left, right), operands)
-            if type(right) in PLAIN:
-                return make(operation, (left, None), (left.current(), float(right)))
-            if type(right) is np.ndarray and right.dtype.kind == "f":
-                return make(operation, (left, None), (left.current(), noted(right.copy("K"), right)))
-        elif type(left) in PLAIN and type(right) is Tensor:
-            return make(operation, (None, right), (float(left), right.current()))
+        if type(left) is np.ndarray and left.dtype.kind == "f" and type(right) is Tensor:  # as in X @ W
+            return make(operation, (None, right), (noted(left.copy("K"), left), right.current()))
         if numpy_protocol.is_foreign(right if left is self else left):
             return NotImplemented
         return make(operation, *gather(operation, (left, right)))
@@ -119,12 +140,6 @@ class Tensor(ArrayNode):
         return make(operation, (self,) + (None,) * len(settings), (self.current(), *settings))
 
     # Products and reductions
-
-    def __matmul__(self, other: Any) -> Any:
-        return self.combine(products.matmul, self, other)
-
-    def __rmatmul__(self, other: Any) -> Any:
-        return self.combine(products.matmul, other, self)
 
     def dot(self, other: Any) -> Any:
         return np.dot(self, other)

@@ -4,7 +4,7 @@ So a layer can learn its number of inputs from the data or the layer before it, 
 """
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +18,19 @@ from ..about import NotBuiltError
 from ..activations import LINEAR, Activation
 from ..randomness import Random
 from .built_in import BuiltIn
+
+
+class _Undrawn:
+    """Stands on the class for a weight, until the layer has its own by that name."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __get__(self, layer: Any, kind: type) -> Any:
+        if layer is None:
+            return self
+        layer.build()
+        return vars(layer)[self.name]
 
 
 class LazyLayer(BuiltIn, Random):
@@ -34,6 +47,11 @@ class LazyLayer(BuiltIn, Random):
         self.dtype = np.dtype(dtype)
         if self.dtype.kind != "f":
             raise DataTypeError(f"A layer holds floats, such as float32 or float64, not {self.dtype}.")
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name in vars(cls).get("_WEIGHTS", ()):
+            setattr(cls, name, _Undrawn(name))
 
     def _shape(self, name: str, inputs: int) -> tuple[int, ...]:
         raise NotImplementedError
@@ -104,13 +122,6 @@ class LazyLayer(BuiltIn, Random):
     def _misfit(self, shape: tuple[int, ...], axis: int) -> str:
         what = "numbers along the last axis" if axis == -1 else "channels along the second axis"
         return f"{self!r} needs {self.input_dim or 'some'} {what}, but got shape {shape}."
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            if name in self._WEIGHTS:
-                self.build()
-            return object.__getattribute__(self, name)
 
     def __setattr__(self, name: str, content: Any) -> None:
         """`layer.weight = numbers` sets that parameter's data, and `= tensor` puts a Tensor in its place."""
