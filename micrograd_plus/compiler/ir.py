@@ -1,7 +1,7 @@
 """The intermediate representation: what tracing makes, and what each back end reads.
 
 A program is a list of instructions in the order of the forward pass. Most apply a row of the table of rules.
-The others are a `Sum` of products, a `Guard`, or a `HostCall`.
+The others are a `fused_sum` with its two `vector`s of factors, a `Guard`, or a `HostCall`.
 """
 
 from __future__ import annotations
@@ -20,12 +20,18 @@ VIEWS = (linear.reshape, linear.transpose, linear.index)  # they only pick and a
 class Instruction:
     """One result. An operand that is not an Instruction is a constant."""
 
-    __slots__ = ("operands", "operation", "sample", "sources")
+    __slots__ = ("depth", "operands", "operation", "sample", "sources")
 
     def __init__(self, operation: Any, operands: Sequence[Any], sample: Any) -> None:
+        sources, depth = [], 0
+        for x in operands:
+            if type(x) is Instruction:
+                sources.append(x)
+                if x.depth > depth:
+                    depth = x.depth
         self.operation = operation  # None on an input
-        self.operands = operands
-        self.sources: list[Instruction] = [x for x in operands if type(x) is Instruction]
+        self.operands, self.sources = operands, sources
+        self.depth: int = depth if operation is None or operation is vector else depth + 1  # from the inputs
         self.sample = sample  # the result as traced; every replay gives the same type, shape and dtype
 
 
@@ -44,13 +50,10 @@ class Program:
     names: dict[Instruction, Any]  # what the user calls each input
 
 
-class Sum(NamedTuple):
-    """The operands are `pairs` left factors, as many right factors, and then plain terms."""
-
-    pairs: int
-
-    def split(self, operands: Sequence[Any]) -> tuple[Sequence[Any], ...]:
-        return operands[: self.pairs], operands[self.pairs : 2 * self.pairs], operands[2 * self.pairs :]
+# Its operands are a vector of left factors, one of as many right factors, and then plain terms. Sums share
+# their vectors, as the neurons of a layer share their inputs, so that no stage need look at each product.
+fused_sum = Variadic("fused_sum", None, None, listed=False)
+vector = Variadic("vector", None, None, listed=False)
 
 
 def _choose(position: float, *items: float) -> float:

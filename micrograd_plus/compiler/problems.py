@@ -1,6 +1,6 @@
 """The ways in which compiling can fall short."""
 
-from pathlib import PurePath
+from os.path import basename
 from types import CodeType
 
 from ..errors import UnsupportedError
@@ -24,4 +24,4 @@ class Untraceable(BaseException):
 
 
 def location(code: CodeType, line: int | None) -> str:
-    return f"{PurePath(code.co_filename).name}, line {line or code.co_firstlineno}"
+    return f"{basename(code.co_filename)}, line {line or code.co_firstlineno}"

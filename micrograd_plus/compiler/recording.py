@@ -23,8 +23,6 @@ from .tracing.lowering import lower, sloped
 from .tracing.reach import Reach
 from .tracing.tracer import Tracer, restore, state_of
 
-_EXPECTED_CALLS = 4000
-_FEW = 30  # instructions; Python runs them in less time than it takes to call the kernel
 _flag_of = attrgetter("_requires_grad")
 
 
@@ -66,7 +64,7 @@ class Recording:
         effects = guards + [table[x] for x in tracer.effects if type(table[x]) is Instruction]
         names = {table[x]: x.label for x in old if x.label} | {table[x]: n for x, n in tracer.names.items()}
         names |= {x: _parameter_name(f, at) for x, at in zip(arguments, tracer.arguments.names)}
-        self.program = Program(
+        self.program: Any = Program(
             arguments, tensors, weights, others, guards + instructions, table[loss], effects, reached, names
         )
         self.branches = any(type(each.operation) is Guard for each in effects[len(guards) :])
@@ -74,27 +72,26 @@ class Recording:
         self.has_effects = bool(self._changed)
         self.has_fixed_inputs = bool(self._lifted or self.constants)
 
-    def choose_back_end(self, backend: str | None) -> None:
-        """Numba takes a while to load, so a program that gains little from it starts in Python."""
-        self._table, self.upgrade_at = None, inf
-        may_gain = backend == "numba" or (not backend and len(self.program.instructions) > _FEW)
-        if may_gain and self.values and not self.tensors and native.is_installed():
-            table = Table(self.program)
-            gain = inf if backend and table.is_possible else native.gain(table)
-            if gain > 0:
-                self._table, self.upgrade_at = table, native.LOAD_TIME / gain
-        if not (self.upgrade_at < _EXPECTED_CALLS and self.upgrade()):
+    def choose_back_end(self, backend: str | None, has_upgraded: bool) -> None:
+        """By default it starts in Python. `upgrade` would take `price` µs, and save `gain` µs a call."""
+        self.gain = self.price = 0.0
+        if backend != "numpy" and self.values and not self.tensors and native.is_installed():
+            self.gain = inf if backend else native.gain(self.program)
+            self.price = native.LAYING_OUT * len(self.program.instructions)
+        if not ((backend or has_upgraded) and self.upgrade()):
             try:
                 self.replay: Any = python.generate(self.program)
             except ArithmeticError as error:
                 cause = f"writing it out fails with {type(error).__name__}: {error}".rstrip(".")
                 raise Untraceable(cause, self.reach.where, "Try it on other numbers", True) from None
-        del self.program
+        if self.gain <= 0:
+            self.program = None
 
     def upgrade(self) -> bool:
-        table, self._table, self.upgrade_at = self._table, None, inf
-        if table and native.kernel():
-            self.replay = native.Native(table)
+        """Go over to the native back end, if that gains and is possible."""
+        program, gain, self.gain = self.program, self.gain, 0.0
+        if gain > 0 and native.kernel() and (table := Table(program)).is_possible:
+            self.replay, self.program = native.Native(table), None
             return True
         return False
 

@@ -28,6 +28,7 @@ from .tracing.tracer import Tracer
 MOST_RECORDINGS = 32
 # A recording that is never replayed is waste. Past the allowance, the step records ever more rarely.
 _ALLOWANCE, _NEW_SIGNATURE, _NEW_OUTCOME = 16, 1, 2
+_SELDOM = 64  # calls between two looks at whether Numba would pay
 _get = type(SWITCHES[0]).get
 
 
@@ -63,7 +64,7 @@ class Step:
         self._obstacle: Untraceable | None = None
         self._unproven: dict[Recording, int] = {}
         self._waste = self._misses = self._next_try = 0
-        self._has_failed = False
+        self._has_failed = self._has_upgraded = False
         self.warns = True
 
     @property
@@ -88,7 +89,7 @@ class Step:
             outcome = STRICT.copy().run(recording.backward, leaves)
             if type(outcome) is float:
                 recording.calls += 1
-                if recording is not self._latest or not 1 < recording.calls < recording.upgrade_at:
+                if recording is not self._latest or recording.calls % _SELDOM == 1:
                     self.note_use(recording)
                 return outcome
         return self._miss(args, key, leaves, outcome)
@@ -117,13 +118,20 @@ class Step:
 
     def note_use(self, recording: Recording) -> None:
         self._latest, key = recording, recording.key
-        if recording.calls >= recording.upgrade_at:
-            recording.upgrade()
+        if recording.gain > 0 and recording.calls % _SELDOM == 1:
+            self.weigh_numba(0)
         self._waste -= self._unproven.pop(recording, 0)
         others = [x for x in self._recordings.pop(key, ()) if x is not recording]
         recordings = self._recordings[key] = [recording, *others]
         is_usual = recording.calls and not recording.reach.tests_identity
         self._usual = is_usual and (recogniser(*key), recordings, key)
+
+    def weigh_numba(self, calls_ahead: int) -> None:
+        """Go over to Numba once the time lost without it, so far and in calls known to come, would pay."""
+        waiting = [x for listed in self._recordings.values() for x in listed if x.gain > 0]
+        saving = sum([x.gain * (x.calls + calls_ahead / len(waiting)) - x.price for x in waiting])
+        if native.is_repaid_by(saving):
+            self._has_upgraded = any([x.upgrade() for x in waiting])  # noqa: C419
 
     def _forget(self, key: Any, recording: Recording) -> None:
         for (name, where), _ in recording.reach.state.changes():
@@ -188,7 +196,7 @@ class Step:
         if type(loss) not in (Value, Tensor):
             raise Untraceable("it returns no Value or Tensor", reach.where, "Return the loss")
         recording = Recording(self.f, tracer, loss, self.params, key)
-        recording.choose_back_end(self.backend)
+        recording.choose_back_end(self.backend, self._has_upgraded)
         return recording
 
     def _keep(self, recording: Recording, price: int) -> None:
@@ -202,7 +210,7 @@ class Step:
     def _spend(self, price: int) -> None:
         self._waste = min(self._waste + price, _ALLOWANCE)
         if self._waste == _ALLOWANCE:
-            self._next_try = 4 * self._misses + 250
+            self._next_try = 8 * self._misses + 500
 
     def _drop_one(self, key: Any) -> None:
         """The recording that has gone unused for longest, among those with this signature if one is given."""

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -97,8 +96,8 @@ class Training:
             ):
                 return None
             self._current.add(recording)
-            if recording.calls + len(self.batches) - at >= recording.upgrade_at:
-                recording.upgrade()
+            if recording.gain > 0:
+                self.step.weigh_numba(len(self.batches) - at)
         return recording, leaves + recording.fixed_inputs() if recording.has_fixed_inputs else leaves
 
     def _count(self, recording: Recording, steps: int) -> None:
@@ -198,38 +197,51 @@ class Training:
         rates = np.array(self.rates or [optimizer.lr] * last, float)
         slots, grads, losses = self.vector.read(), np.empty(0), np.empty(last)
         start = at = len(self.losses)
-        fitting: dict[Recording, Any] = {}
-        strictly = STRICT.copy().run
         try:
             with self._written_back(lambda: slots[:count]):
-                # One batch that is given many times over is looked at once.
-                for _, same in groupby(self.batches[start:last], id):
-                    end = at + len(list(same))
-                    if not (found := self._find(at)):
-                        return
-                    recording, inputs = found
-                    if recording not in fitting:
-                        if not self._is_native(recording):
-                            return
-                        fitting[recording] = [None] + [[x._data for x in recording.others]] * bool(
-                            recording.others
-                        )
-                    replay: Any = recording.replay
+                for recording, given in self._native_runs(start):
+                    replay = recording.replay
                     if replay.size > len(slots):
                         slots, grads = np.resize(slots, 2 * replay.size), np.empty(2 * replay.size)
-                    given = strictly(_attempt, replay.prelude, inputs + fitting[recording])
-                    while type(given) is np.ndarray and at < end:
-                        steps = min(end - at, 1 + _NATIVE_SLOTS // replay.size, 4096)
-                        rows = given[None] if steps == 1 else np.tile(given, (steps, 1))
-                        done = run(*replay.code, rows, slots, grads, settings, *arrays, rates, losses, at)
-                        at, given = at + done, given if done == steps else None
-                        self._count(recording, done)
-                    if at < end:
+                    done = run(
+                        *replay.code, np.array(given), slots, grads, settings, *arrays, rates, losses, at
+                    )
+                    at += done
+                    self._count(recording, done)
+                    if done < len(given):
                         return
         finally:
             self.losses += losses[start:at].tolist()
             for each, total in zip(sums, settings[5:].tolist()):
                 each.count = total
+
+    def _native_runs(self, start: int) -> Iterator[tuple[Recording, list[Any]]]:
+        """The steps that the kernel can take, in runs with one recording, and the numbers of each step."""
+        recording, run, batch, given = None, list[Any](), None, None
+        others: dict[Recording, list[Any]] = {}  # the inputs that follow the arguments
+        strictly = STRICT.copy().run
+        for at in range(start, len(self.batches) - 1):
+            if batch is not (batch := self.batches[at]):  # one that is given many times is looked at once
+                if not (found := self._find(at)):
+                    break
+                if found[0] is not recording and recording and run:
+                    yield recording, run
+                    run = []
+                recording, inputs = found
+                if recording not in others:
+                    if not self._is_native(recording):
+                        break
+                    numbers = [value._data for value in recording.others]
+                    others[recording] = [np.empty(0), numbers][: 1 + bool(numbers)]
+                given = strictly(_attempt, recording.replay.prelude, inputs + others[recording])
+                if type(given) is not np.ndarray:
+                    break
+            run.append(given)
+            if recording and len(run) * recording.replay.size > _NATIVE_SLOTS:
+                yield recording, run
+                run = []
+        if recording and run:
+            yield recording, run
 
 
 def _attempt(function: Callable[..., Any], inputs: list[Any]) -> Any:

@@ -10,6 +10,7 @@ import pytest
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, nn, optim
 from micrograd_plus.compiler import EagerWarning
+from micrograd_plus.compiler.codegen import native
 from micrograd_plus.compiler.training import Training
 from tests.compiler.harness import Pair, batches, tensor, values
 
@@ -113,7 +114,8 @@ def test_after_an_error_the_parameters_hold_the_last_whole_step(bad, backend):
 
 
 @pytest.mark.parametrize("program", [guesser, mixed])
-def test_after_ctrl_c_at_any_line_the_parameters_hold_a_whole_step(program, backend):
+def test_after_ctrl_c_at_any_line_the_parameters_hold_a_whole_step(program, backend, monkeypatch):
+    monkeypatch.setattr("micrograd_plus.compiler.training._NATIVE_SLOTS", 0)
     f, params, calls = program()
     calls, start = [calls[0], tuple(list(calls[0]))] * 2, [np.copy(each.data) for each in params]  # noqa: C414
     step, wholes = mp.compile(f, params, backend), [numbers(params)]
@@ -165,20 +167,43 @@ def test_bad_input_is_named_before_any_step():
     assert w.data == 1
 
 
-def test_numba_is_used_by_itself_only_where_it_wins():
-    pytest.importorskip("numba")
-    params, model = values(2), nn.MLP(2, [16, 16, 1])
+def chain_step(length):
+    params = values(2)
 
-    def chain(y, length=range(20)):
-        for _ in length:
+    def chain(y):
+        for _ in range(length):
             y = mp.tanh(params[0] * y + params[1])
         return y
 
-    short, wide = mp.compile(chain, params), mp.compile(lambda X: sum(model(x) ** 2 for x in X), model)
-    short(1.0), wide(np.ones((300, 2)))
-    assert "Numba" not in short.source + wide.source
-    short(1.0, range(2000))
-    assert "Numba" in short.source
+    return mp.compile(chain, params), optim.SGD(params)
+
+
+def test_numba_is_used_by_itself_once_that_repays_loading_it(monkeypatch, tmp_path):
+    pytest.importorskip("numba")
+    native.kernel()
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(native, "_LOADING", 10_000)
+
+    def is_native(steps, in_train=True):
+        step, optimizer = chain_step(200)
+        step.train(optimizer, [(1.0,)] * steps) if in_train else [step(1.0) for _ in range(steps)]
+        return "Numba" in step.source
+
+    assert not is_native(1000)  # since it would have to be compiled first
+    (tmp_path / "codegen").mkdir()
+    (tmp_path / "codegen" / "kernel.run.nbi").touch()
+    assert [is_native(steps, in_train) for steps in (20, 1000) for in_train in (True, False)] == [0, 0, 1, 1]
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "empty"))
+    monkeypatch.setattr(native, "_COMPILING", 20_000)
+    assert is_native(1000)
+
+
+def test_numba_is_not_used_where_numpy_is_quicker(monkeypatch):
+    monkeypatch.setattr(native, "is_repaid_by", lambda saving: saving > 0)
+    model = nn.MLP(2, [16, 16, 1])
+    wide = mp.compile(lambda X: sum(model(x) ** 2 for x in X), model)
+    wide.train(optim.SGD(model.parameters(), 0), [(np.ones((300, 2)),)] * 300)
+    assert "Numba" not in wide.source
 
 
 def test_everything_works_without_numba():
@@ -188,6 +213,7 @@ import functools, micrograd_plus as mp
 w = mp.Value(0.5)
 step = mp.compile(lambda x: functools.reduce(lambda y, _: (w * y + x).tanh(), range(1500), x), [w])
 step.train(mp.optim.Adam([w]), [(0.1,)] * 3)
+step.weigh_numba(10**9)
 print(step.source.splitlines()[0], w.data < 0.5)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True).strip().endswith("NumPy True")

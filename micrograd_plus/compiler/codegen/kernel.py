@@ -13,7 +13,7 @@ from . import arithmetic
 from .arithmetic import MOST_OPERANDS
 from .table import EQUAL, MAX, PRODUCT, SUM, TAKE
 
-DONE, FAULT = -1, -2  # any other outcome is the slot of a guard that failed
+DONE, FAULT = 0, -1  # any other outcome is the slot of a guard that failed
 _LANES = 4
 _TINY = 1e-290  # below this an optimiser's sums would become subnormal floats, which are very slow
 
@@ -238,7 +238,7 @@ def _squares(slots: Any, grads: Any, size: Any) -> Any:
 
 @jit
 def _pass(code: Any, links: Any, constants: Any, loss: Any, given: Any, slots: Any, grads: Any) -> Any:
-    """The weights are in their slots already. Their gradients come out in the same places of `grads`."""
+    """The weights are in their slots, or begin `given`. Their gradients come out at the start of `grads`."""
     size, start = code[-1, 1] + code[-1, 2], code[0, 1] - len(constants)
     for i in range(len(given)):
         slots[_unsigned(start - len(given) + i)] = given[i]
@@ -283,7 +283,8 @@ def _descend(weights: Any, grads: Any, lr: float, settings: Any, sums: Any, squa
 def _entry_points(version: int) -> Any:
     """Numba keeps compiled code apart by what it closes over, so a change to a rule compiles it afresh."""
 
-    def run(code: Any, links: Any, constants: Any, loss: Any, given: Any, slots: Any, grads: Any) -> Any:
+    def run(code: Any, links: Any, constants: Any, loss: Any, given: Any, memory: Any) -> Any:
+        grads, slots = memory[: len(memory) // 2], memory[len(memory) // 2 :]
         return _pass(code, links, constants, loss, given, slots, grads) if version else FAULT
 
     def train(
@@ -298,9 +299,9 @@ def _entry_points(version: int) -> Any:
             _descend(slots, grads, rates[first + step], settings, sums, squares)
         return len(given)
 
-    table = "i8[:, ::1], u4[::1], f8[::1], i8"
+    table = "i4[:, ::1], u4[::1], f8[::1], i8"
     signatures = {
-        run: f"i8({table}{', f8[::1]' * 3})",
+        run: f"i8({table}{', f8[::1]' * 2})",
         train: f"i8({table}, f8[:, ::1]{', f8[::1]' * 7}, i8)",
     }
     try:

@@ -1,18 +1,23 @@
 """The back end of the extra `fast`: a Program of Values as a table, which a compiled interpreter runs."""
 
+import os
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ...rules.products import weighted_sum
-from ..ir import Instruction, Program, Sum
+from ..ir import Instruction, Program, fused_sum, vector
 from .python import Body
 from .table import Table
 
-LOAD_TIME = 500_000  # µs, about, to import Numba and read the kernel from disk
+# Times in µs, about
+_LOADING = 600_000  # to import Numba and read the kernel from disk
+_COMPILING = 6_000_000  # to make the kernel, once on each computer
+LAYING_OUT = 4  # for each instruction of a table
 
 
 @cache
@@ -29,36 +34,42 @@ def kernel() -> Any:
         return None
 
 
-def gain(table: Table) -> float:
+def is_repaid_by(saving: float) -> bool:
+    """Whether saving so many µs is worth the wait for the kernel."""
+    if saving < _LOADING or saving > _COMPILING:
+        return saving >= _LOADING
+    source = Path(__file__).with_name("kernel.py")
+    indexes = Path(os.environ.get("NUMBA_CACHE_DIR") or source.parent).glob("*/kernel.*.nbi")
+    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
+
+
+def gain(program: Program) -> float:
     """About how many µs sooner than the Python back end a replay would finish."""
-    count = sum(map(len, table.groups.values()))
-    operands = sum(width * len(listed) for (_, _, width, _, _), listed in table.groups.items())
-    in_python = min(0.04 * operands + 0.05 * count, 7 * len(table.groups) + 0.005 * count + 0.0002 * operands)
-    return in_python - (4 + 0.006 * count + 0.0002 * operands) if table.is_possible else 0.0
+    listed = [each for each in program.instructions if each.operation is not vector]
+    count, groups = len(listed), len({(each.depth, each.operation) for each in listed})
+    factors = 2 * sum([len(each.operands[0].operands) for each in listed if each.operation is fused_sum])
+    in_python = min(0.02 * factors + 0.07 * count, 6 * groups + 0.007 * count + 0.0002 * factors)
+    return in_python - (4 + 0.006 * count + 0.0002 * factors)
 
 
 class Native:
     takes_arrays = True
 
     def __init__(self, table: Table) -> None:
-        table.lay_out()
         self.size, self.count = table.size, len(table.program.weights)
         self.code = table.code, table.links, table.constants, table.loss
-        self.guards, self.has_others = table.guards, bool(table.program.others)
-        self.prelude = _prelude(table.program, table)
-        self._counts = sum(map(len, table.groups.values())), len(table.code)
+        self.guards, self.prelude = table.guards, _prelude(table.program, table)
+        self._counts, self._run = (table.count, len(table.code)), kernel().run
 
     def function(self, *inputs: Any) -> Any:
         given = self.prelude(*inputs)
         if type(given) is not np.ndarray:
             return given
-        slots, grads = np.empty(self.size), np.empty(self.size)
-        if self.count:
-            slots[: self.count] = inputs[-1 - self.has_others]
-        outcome = kernel().run(*self.code, given, slots, grads)
-        if outcome == kernel().DONE:
-            return slots.item(self.code[3]), grads[: self.count], []
-        return self.guards.get(outcome)
+        code, links, constants, loss = self.code
+        memory = np.empty(2 * self.size)  # the gradients, and then the slots
+        if outcome := self._run(code, links, constants, loss, given, memory):
+            return self.guards.get(outcome)
+        return memory.item(self.size + loss), memory[: self.count], []
 
     def source(self) -> str:
         return (
@@ -72,15 +83,17 @@ def _prelude(program: Program, table: Table) -> Any:
     needed = {*table.given, *program.effects}
     for each in reversed(table.prelude):
         needed.update(each.sources if each in needed else ())
-    instructions: list[Instruction] = [each for each in table.prelude if each in needed]
+    instructions: list[Instruction] = [x for x in table.prelude if x in needed and x.operation is not vector]
     for each in instructions:
-        if type(each.operation) is Sum:
-            left, right, terms = each.operation.split(each.operands)
-            each.operation, each.operands = weighted_sum, [*left, *[1.0] * len(terms), *right, *terms]
+        if each.operation is fused_sum:
+            left, right, *terms = each.operands
+            operands = [*left.operands, *[1.0] * len(terms), *right.operands, *terms]
+            Instruction.__init__(each, weighted_sum, operands, each.sample)
     body = Body(instructions, table.given)
-    signature = [body.name(each, None, "x") for each in program.arguments]
-    signature += [body.names.fresh(name, "") for name in ("weights", "others") if getattr(program, name)]
+    arguments = [body.name(each, None, "x") for each in program.arguments]
+    lists = [body.names.fresh(name, "") for name in ("weights", "others") if getattr(program, name)]
     lines = body.write(instructions, "v")
-    parts = signature[-1:] * bool(program.others) + list(map(body.text, table.given))
-    joined = f"np.concatenate([{', '.join(parts)}], None, dtype=float)" if parts else "np.empty(0)"
-    return body.define(signature, {"": [*lines, f"return {joined}"]})
+    parts = ", ".join([*lists, *map(body.text, table.given)])
+    return body.define(
+        arguments + lists, {"": [*lines, f"return np.concatenate([{parts}], None, dtype=float)"]}
+    )

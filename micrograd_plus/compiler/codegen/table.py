@@ -6,20 +6,21 @@ instructions of one depth make one row of the table, and `links` lists their ope
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain, groupby
 from math import isfinite
-from operator import itemgetter
+from operator import itemgetter, ne
 from typing import Any
 
 import numpy as np
 
 from ...rules import linear, no_slope, pointwise, reductions
-from ..ir import Aspect, Guard, Instruction, Program, Sum, choose
+from ..ir import Aspect, Guard, Instruction, Program, choose, fused_sum, vector
 from . import arithmetic
 
 # What a row does. The numbers from 0 up are rows of the table of rules.
 SUM, PRODUCT, MAX, TAKE, EQUAL, TRUTH = range(-6, 0)  # a PRODUCT is sums that multiply matrices
-_KINDS = {reductions.shift: MAX, choose: TAKE, Aspect.NUMBER: EQUAL, Aspect.TRUTH: TRUTH}
+_KINDS = {fused_sum: SUM, reductions.shift: MAX, choose: TAKE, Aspect.NUMBER: EQUAL, Aspect.TRUTH: TRUTH}
 _SHORTEST_DOT = 4
 
 
@@ -30,103 +31,108 @@ class Table:
         self.program = program
         kinds = _KINDS | arithmetic.rows()
         in_python = set[Instruction]()
-        native = []
+        native: list[tuple[Instruction, Any]] = []
         for each in reversed(program.instructions):
             operation = each.operation
-            kind = SUM if type(operation) is Sum else kinds.get(getattr(operation, "aspect", operation))
-            is_scalar = kind == SUM or all(type(x.sample) is float for x in (each, *each.sources))
-            if kind is None or not is_scalar or each in in_python:
-                in_python.update([each, *each.sources])
-            else:
+            kind = kinds.get(operation.aspect if type(operation) is Guard else operation)
+            # An operation on an array gives an array, but a guard on one does not.
+            is_scalar = type((each.operands[0] if type(operation) is Guard else each).sample) is float
+            if operation is vector or (kind is not None and is_scalar and each not in in_python):
                 native.append((each, kind))
+            else:
+                in_python.add(each)
+            if each in in_python:
+                in_python.update(each.sources)
         self.prelude = [each for each in program.instructions if each in in_python]
         self.is_possible = (
-            not program.tensors
-            and type(program.loss) is Instruction
+            type(program.loss) is Instruction
             and program.loss not in in_python
             and in_python.isdisjoint(program.weights + program.others)
-            and isfinite(sum([each.sample for each, _ in native]))
+            and isfinite(sum([each.sample or 0.0 for each, _ in native]))
         )
-        self.groups = self._grouped(native[::-1]) if self.is_possible else {}
+        if self.is_possible:
+            self._lay_out(self._grouped(native[::-1]))
 
-    def _grouped(self, native: list[tuple[Instruction, int]]) -> dict[Any, list[Instruction]]:
+    def _grouped(self, native: list[tuple[Instruction, Any]]) -> dict[Any, list[Instruction]]:
         groups = defaultdict(list)
-        depth: dict[Instruction, int] = {}
         moving, sloped = set(self.program.weights), self.program.sloped  # a gradient runs through both
         for each, kind in native:
             operation, operands = each.operation, each.operands
             if operation is pointwise.power and type(operands[1]) is float and operands[1] == 2:
                 operation, operands = each.operation, each.operands = pointwise.multiply, [operands[0]] * 2
                 kind = arithmetic.rows()[operation]
-            depth[each] = turn = 1 + max(map(depth.get, depth.keys() & each.sources), default=0)  # type: ignore[type-var,operator]
             wanted: int = each in sloped and kind != MAX and not moving.isdisjoint(each.sources)
-            if wanted and kind >= 0:  # a bit for each operand
-                pairs = enumerate(zip(operands, operation.rules))
-                wanted = sum([1 << at for at, (x, rule) in pairs if x in moving and rule is not no_slope])
             if wanted:
                 moving.add(each)
-            groups[turn, kind, len(operands), operation.pairs if kind == SUM else 0, int(wanted)].append(each)
+            if operation is vector:
+                continue
+            if wanted and kind >= 0:  # a bit for each operand
+                wanted = 0
+                for at, rule in enumerate(operation.rules):
+                    wanted |= (operands[at] in moving and rule is not no_slope) << at
+            pairs = len(operands[0].operands) if kind == SUM else 0
+            groups[each.depth, kind, len(operands), pairs, int(wanted)].append(each)
         return dict(sorted(groups.items()))
 
-    def lay_out(self) -> None:
+    def _lay_out(self, groups: dict[Any, list[Instruction]]) -> None:
         program = self.program
-        members = list(chain.from_iterable(self.groups.values()))
+        members = list(chain.from_iterable(groups.values()))
         slots: dict[Any, int] = {each: at for at, each in enumerate(program.weights + program.others)}
-        outer = set(chain.from_iterable([each.operands for each in members])).difference(members, slots)
-        size = len(slots)
-        self.given: list[Any] = []  # numbers and whole arrays, from the arguments or the prelude
-        starts: dict[Instruction, int] = {}
-        for each in program.arguments + self.prelude:
+        read = set(chain.from_iterable([each.operands for each in members]))
+        vectors = [each for each in program.instructions if each.operation is vector and each in read]
+        outer = read.union(*[each.operands for each in vectors]).difference(members, slots, vectors)
+        size = self._place_given(outer, slots)
+        constants = sorted(outer.difference(slots))
+        self.constants = np.array(constants, float)
+        slots.update(zip(constants + members, range(size, 2**31)))
+        self.size, self.loss = size + len(constants) + len(members), slots[program.loss]
+        self.guards = {slots[each]: each.operation for each in members if type(each.operation) is Guard}
+        self.count = len(members)
+
+        links: list[int] = []
+        code, slot_of = [], slots.__getitem__
+        for (_, kind, _, pairs, wanted), listed in groups.items():
+            out, rows = slots[listed[0]], [each.operands for each in listed]
+            for row_kind, block, height in (
+                _sums(rows, pairs, slot_of) if kind == SUM else [(kind, [map(slot_of, x) for x in rows], 0)]
+            ):
+                start = len(links)
+                links += chain.from_iterable(block)
+                width = (len(links) - start) // len(block)
+                code.append((row_kind, out, len(block), start, width, pairs, wanted, height))
+                out += len(block)
+        self.code = np.array(code, np.int32)
+        self.links = np.array(links + [0] * arithmetic.MOST_OPERANDS, np.uint32)
+
+    def _place_given(self, outer: set[Any], slots: dict[Any, int]) -> int:
+        """Find the numbers and whole arrays that come from Python. Return the first slot after them."""
+        size, starts = len(slots), dict[Instruction, int]()
+        for each in self.program.arguments + self.prelude:
             if each in outer:
                 whole, place = each.operands if each.operation is linear.element else (each, ())
                 if whole is not each and whole.sample.size > 8 * len(outer):
                     whole, place = each, ()
                 if whole not in starts:
                     starts[whole], size = size, size + np.size(whole.sample)
-                    self.given.append(whole)
-                shape = np.shape(whole.sample)
-                slots[each] = starts[whole] + (
-                    int(np.ravel_multi_index(place, shape, "wrap")) if place else 0
-                )
-        constants = sorted(outer.difference(slots))
-        self.constants = np.array(constants, float)
-        slots.update(zip(constants + members, range(size, 2**31)))
-        self.size, self.loss = size + len(constants) + len(members), slots[program.loss]
-        self.guards = {slots[each]: each.operation for each in members if type(each.operation) is Guard}
-
-        links: list[int] = []
-        code, slot_of = [], slots.__getitem__
-        for (_, kind, width, pairs, wanted), listed in self.groups.items():
-            out = slots[listed[0]]
-            block = list(map(slot_of, chain.from_iterable([each.operands for each in listed])))
-            parts = (
-                _with_products(block, width, pairs) if pairs >= _SHORTEST_DOT else [(kind, width, block, 0)]
-            )
-            for kind, width, block, rows in parts:
-                code.append((kind, out, len(block) // width, len(links), width, pairs, wanted, rows))
-                links += block
-                out += len(block) // width
-        self.code = np.array(code, np.int64)
-        self.links = np.array(links + [0] * arithmetic.MOST_OPERANDS, np.uint32)
+                offset = np.ravel_multi_index(place, whole.sample.shape, "wrap") if place else 0
+                slots[each] = starts[whole] + int(offset)
+        self.given = list(starts)
+        return size
 
 
-def _with_products(block: list[int], width: int, pairs: int) -> Iterator[tuple[int, int, list[int], int]]:
+def _sums(sums: list[Any], pairs: int, slot_of: Any) -> Iterator[tuple[int, list[Any], int]]:
     """Find the matrix products in a run of sums. Each has its number of rows, and lists only first slots."""
-    sums = np.array(block).reshape(-1, width)
-    are_dots = (np.diff(sums[:, : 2 * pairs].reshape(-1, 2, pairs)) == 1).all((1, 2))
-    for is_dot, run in groupby(range(len(sums)), are_dots.tolist().__getitem__):
-        some = sums[list(run)]
-        if not is_dot:
-            yield SUM, width, some.ravel().tolist(), 0
+    slots = cache(lambda side: list(map(slot_of, side.operands)))
+    in_line = cache(lambda side: slots(side) == list(range(slots(side)[0], slots(side)[0] + pairs)))
+    for are_dots, run in groupby(sums, lambda x: pairs >= _SHORTEST_DOT and in_line(x[0]) and in_line(x[1])):
+        if not are_dots:
+            yield SUM, [[*slots(a), *slots(b), *map(slot_of, terms)] for a, b, *terms in run], 0
             continue
         # Neighbours that share a vector make a column. Columns with the same rows make a matrix.
-        sides = sorted([0, pairs], key=lambda side: -np.count_nonzero(np.diff(some[:, side])))
-        dots = some[:, [*sides, *range(2 * pairs, width)]].tolist()
+        dots = [[slots(a)[0], slots(b)[0], *map(slot_of, terms)] for a, b, *terms in run]
+        left, right, *_ = zip(*dots)
+        if sum(map(ne, right, right[1:])) > sum(map(ne, left, left[1:])):
+            dots = [[b, a, *terms] for a, b, *terms in dots]
         columns = [list(column) for _, column in groupby(dots, itemgetter(1))]
         for rows, matrix in groupby(columns, lambda column: [dot[0] for dot in column]):
-            yield (
-                PRODUCT,
-                len(dots[0]),
-                [slot for column in matrix for dot in column for slot in dot],
-                len(rows),
-            )
+            yield PRODUCT, list(chain.from_iterable(matrix)), len(rows)

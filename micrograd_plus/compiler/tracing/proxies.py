@@ -265,6 +265,11 @@ def call(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> An
     """Call a function on the plain data that its arguments stand for, and trace that as a host call."""
     if local.tracer and FunctionType in map(type, [*arguments, *options.values()]):
         local.tracer.refuse("it hands NumPy a function to call", "Write that with array operations")
+    key = None
+    if local.tracer and not options and {Number, int}.issuperset(map(type, arguments)):
+        key = function, *[x if type(x) is int else (x.node, type(x.plain)) for x in arguments]
+        if key in local.tracer.numbers:
+            return local.tracer.numbers[key]
     operation, operands, result = host_call(function, arguments, options)
     if not local.tracer:
         return result
@@ -274,7 +279,10 @@ def call(function: Callable[..., Any], /, *arguments: Any, **options: Any) -> An
         if type(source) is Array and source.is_private:  # until there is a view of it
             parts = result if type(result) in (list, tuple) else [result]
             source.is_private = not any(np.may_share_memory(source.plain, x) for x in parts if _is_numbers(x))
-    return traced(operation, operands, result)
+    made = traced(operation, operands, result)
+    if key and type(made) is Number:
+        local.tracer.numbers[key] = made
+    return made
 
 
 def host_call(function: Any, arguments: Any, options: dict[str, Any]) -> tuple[HostCall, list[Any], Any]:

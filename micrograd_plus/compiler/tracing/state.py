@@ -4,7 +4,7 @@ import gc
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from operator import is_
+from operator import call, is_
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
@@ -97,8 +97,7 @@ class State:
 
     def _now(self) -> list[Any]:
         found = gc.get_referents(*self._holders)
-        for read in self._readers:
-            found.append(read())
+        found += map(call, self._readers)
         for view in self._views:
             found += *view, _END
         return found

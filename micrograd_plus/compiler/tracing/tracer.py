@@ -34,6 +34,8 @@ class Tracer:
         self.changed: dict[int, tuple[Any, Any]] = {}  # what those calls change, and its state before
         self.lifted: dict[int, Any] = {}  # a proxy for each array that is read afresh, by its id
         self.names: dict[Node, str] = {}
+        self.numbers: dict[Any, Any] = {}  # the results of host calls on numbers, so that none is made twice
+        self._guarded: set[tuple[Aspect, Node]] = set()
         self._objection: Untraceable | None = None
 
     def run(self, f: Any, args: Any, signature: Any, leaves: list[Any], pins: bool) -> Any:
@@ -118,7 +120,9 @@ class Tracer:
             self.changed.setdefault(id(thing), (thing, state_of(thing)))
 
     def guard(self, aspect: Aspect, node: Node, expected: Any, cure: str) -> None:
-        self.effects.append(node_for(Guard(aspect, self._where(), cure), (node, expected), 0.0))
+        if (aspect, node) not in self._guarded:
+            self._guarded.add((aspect, node))
+            self.effects.append(node_for(Guard(aspect, self._where(), cure), (node, expected), 0.0))
 
     def refuse(self, cause: str, cure: str) -> NoReturn:
         self._objection = Untraceable(cause, self._where(), cure)

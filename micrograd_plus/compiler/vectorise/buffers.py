@@ -12,8 +12,8 @@ import numpy as np
 from ...engine import Node
 from ...engine.support.convert import Array
 from ...rules import linear
-from .plan import Scalar
 
+Scalar = Any  # an Instruction that gives one number, or a float
 _SPAN = 2**32  # addresses in one buffer
 CONSTANTS, LOOSE = 0, 1
 
@@ -23,6 +23,7 @@ class Buffers:
         self.address: dict[Scalar, int] = {}  # by the number as the program has it
         self._buffers: list[Any] = [[], []]
         self._elements: dict[int, Node] = {}
+        self._flat: dict[int, Node] = {}  # one view of each, in which the gradients of its pieces add up
         self._fetched: dict[Any, Any] = {}
 
     def add(self, array: Any) -> int:
@@ -43,6 +44,9 @@ class Buffers:
     def addresses(self, rows: Sequence[Sequence[Scalar]]) -> Array:
         known = self.address
         return np.array([[known.get(x) or self._constant(x) for x in row] for row in rows], np.int64)
+
+    def count_loose(self) -> int:
+        return len(self._buffers[LOOSE])
 
     def buffer_of(self, old: Scalar) -> int:
         return self.address.get(old, 0) // _SPAN
@@ -72,7 +76,7 @@ class Buffers:
         key = addresses.shape, addresses.tobytes()
         if key not in self._fetched:  # so that weights used many times add up their gradient as one matrix
             first, last = int(addresses.min()) // _SPAN, int(addresses.max()) // _SPAN
-            in_one = (self._buffers[first], addresses % _SPAN) if first == last > LOOSE else None
+            in_one = (self._flattened(first), addresses % _SPAN) if first == last > LOOSE else None
             self._fetched[key] = _select(*in_one or self.flat(addresses))
         return self._fetched[key]
 
@@ -81,23 +85,25 @@ class Buffers:
         buffers, positions = np.divmod(addresses, _SPAN)
         pieces, start = [], 0
         for buffer in np.unique(buffers).tolist():
-            inside, held = buffers == buffer, self._buffers[buffer]
-            some = positions[inside]
+            some = positions[inside := buffers == buffer]
             if buffer > LOOSE and some.max() - some.min() < 4 * some.size + 100:
-                piece, places = _select(held, np.arange(some.min(), some.max() + 1)), some - some.min()
+                distinct, places = np.arange(some.min(), some.max() + 1), some - some.min()
             else:
                 distinct, places = np.unique(some, return_inverse=True)
-                piece = self._some(buffer, distinct)
-            pieces.append(piece)
+            pieces.append(self._some(buffer, distinct))
             positions[inside] = start + places
-            start += piece.size
+            start += distinct.size
         return pieces[0] if len(pieces) == 1 else linear.concatenate(*pieces, 0), positions
 
+    def _flattened(self, buffer: int) -> Node:
+        if buffer not in self._flat:
+            self._flat[buffer] = self._buffers[buffer].reshape(-1)
+        return self._flat[buffer]
+
     def _some(self, buffer: int, positions: Array) -> Any:
-        held = self._buffers[buffer]
         if buffer > LOOSE:
-            return _select(held, positions)
-        numbers = [held[position] for position in positions.tolist()]
+            return _select(self._flattened(buffer), positions)
+        numbers = [self._buffers[buffer][position] for position in positions.tolist()]
         return np.array(numbers) if buffer == CONSTANTS else linear.stack(*numbers, 0)
 
     def fetch_to_broadcast(self, addresses: Array, first_axis: int = 0) -> Any:
@@ -113,14 +119,14 @@ class Buffers:
 
 
 def _select(array: Any, positions: Array) -> Any:
-    """`array.ravel()[positions]`, as a view if the positions are evenly spaced."""
+    """`array[positions]` of a flat array, as a view if the positions are evenly spaced."""
     for transposed in (False, True)[: 1 + (positions.ndim == 2)]:
         wanted = positions.T if transposed else positions
         flat = wanted.ravel()
         start, stride = int(flat[0]), int(flat[1] - flat[0]) if len(flat) > 1 else 1
         if stride > 0 and (np.diff(flat) == stride).all():
             if len(flat) < array.size:
-                array = array.reshape(-1)[start : int(flat[-1]) + 1 : stride if stride > 1 else None]
+                array = array[start : int(flat[-1]) + 1 : stride if stride > 1 else None]
             array = array.reshape(wanted.shape)
             return array.T if transposed else array
-    return array.reshape(-1)[positions.ravel()].reshape(positions.shape)
+    return array[positions.ravel()].reshape(positions.shape)

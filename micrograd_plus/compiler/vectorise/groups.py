@@ -8,8 +8,9 @@ import numpy as np
 
 from ...engine.support.convert import Array
 from ...rules import Kind, Operation, linear, no_slope, products, shape_of
+from ..ir import Instruction
 from .buffers import Buffers
-from .plan import Group, Member, Table
+from .plan import Group, Table
 
 _MOST_PRODUCTS = 4  # for one sum; past that, the factors are joined into one pair of matrices
 
@@ -30,7 +31,7 @@ def compute(group: Group, buffers: Buffers) -> None:
     members, addresses = _laid_out(group, buffers)
     fetch, count = buffers.fetch_to_broadcast, len(group.origins)
     if group.kind == "pointwise":
-        result = members[0].instruction.operation(*map(fetch, addresses))
+        result = members[0].operation(*map(fetch, addresses))
     elif group.kind == "max":
         result = _largest(buffers.fetch(addresses))
     elif group.kind == "take":
@@ -46,13 +47,13 @@ def compute(group: Group, buffers: Buffers) -> None:
 
 def _as_matrix_product(table: Table, origins: tuple[int, ...], buffers: Buffers) -> None:
     members, shape = [member for row in table for member in row], (len(table), len(table[0]))
-    left = buffers.addresses([row[0].left for row in table])
-    right = buffers.addresses([member.right for member in table[0]]).T
+    left = buffers.addresses([row[0].operands[0].operands for row in table])
+    right = buffers.addresses([member.operands[1].operands for member in table[0]]).T
     # Factors from different depths, such as an input and a hidden state, are already in separate arrays.
     origin = np.array(origins) * (max(origins) < _MOST_PRODUCTS)
     chosen = [origin == each for each in range(origin.max() + 1)]
     parts = [products.matmul(buffers.fetch(left[:, some]), buffers.fetch(right[some])) for some in chosen]
-    terms = buffers.addresses([member.terms for member in members]).T
+    terms = buffers.addresses([member.operands[2:] for member in members]).T
     parts += _plain_terms(terms.reshape(len(terms), *shape), buffers)
     _put(reduce(operator.add, parts), members, shape, buffers)
 
@@ -64,9 +65,9 @@ def _plain_terms(addresses: Array, buffers: Buffers) -> list[Any]:
     return [np.sum(buffers.fetch_to_broadcast(addresses, 1), 0)]
 
 
-def _laid_out(group: Group, buffers: Buffers) -> tuple[list[Member], Array]:
+def _laid_out(group: Group, buffers: Buffers) -> tuple[list[Instruction], Array]:
     """Order and shape a group like its most varied operand, so that fetching that one moves nothing."""
-    addresses = buffers.addresses([member.numbers for member in group.members]).T
+    addresses = buffers.addresses(_rows(group)).T
     if group.kind == "take":
         return group.members, addresses
     main = max(addresses[:3], key=lambda row: (len(np.unique(row)), row.max()))
@@ -75,6 +76,21 @@ def _laid_out(group: Group, buffers: Buffers) -> tuple[list[Member], Array]:
     return [group.members[at] for at in order.tolist()], addresses[:, order].reshape(-1, *shape)
 
 
-def _put(array: Any, members: list[Member], shape: tuple[int, ...], buffers: Buffers) -> None:
-    array = array if shape_of(array) == shape else linear.broadcast(array, shape)
-    buffers.put(array, [member.instruction for member in members])
+def _rows(group: Group) -> list[Any]:
+    """Each member's numbers, filled out to one length: a sum with zeros, and a maximum with repeats."""
+    rows: list[Any] = [member.operands for member in group.members]
+    length, pairs = max(map(len, rows)), len(group.origins)
+    if group.kind == "max":
+        return [[*row, *row[:1] * (length - len(row))] for row in rows]
+    if group.kind != "sum":
+        return rows
+    filled = []
+    for left, right, *terms in rows:
+        more = pairs - len(left.operands)
+        terms += [0.0] * (length - 2 - len(terms))
+        filled.append(left.operands + [0.0] * more + right.operands + right.operands[:1] * more + terms)
+    return filled
+
+
+def _put(array: Any, members: list[Instruction], shape: tuple[int, ...], buffers: Buffers) -> None:
+    buffers.put(array if shape_of(array) == shape else linear.broadcast(array, shape), members)

@@ -2,32 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from operator import itemgetter
+from functools import cache, lru_cache
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from ...rules import OPERATIONS, Kind, pointwise, reductions
-from ..ir import Instruction, Program, Sum, choose
+from ..ir import Instruction, Program, choose, fused_sum, vector
 
-Scalar = Any  # an Instruction that gives one number, or a float
-_FEWEST_IN_A_PRODUCT = 8  # sums; a matrix product for fewer is not worth its own calls
+Table = list[list[Instruction]]  # sums. Each row shares its left factors, and each column its right factors.
 
-
-class Member(NamedTuple):
-    instruction: Instruction
-    terms: tuple[Scalar, ...]  # the operands; of a sum, those that are not products
-    left: tuple[Scalar, ...] = ()  # of a sum: the two factors of each product
-    right: tuple[Scalar, ...] = ()
-
-    @property
-    def numbers(self) -> tuple[Scalar, ...]:
-        return self.left + self.right + self.terms
-
-
-Table = list[list[Member]]
+_FEWEST_IN_A_TABLE = 200  # products; a matrix product for fewer is not worth its own calls
+_depth_of = attrgetter("depth")
 
 
 class Group(NamedTuple):
-    members: list[Member]
+    members: list[Instruction]
     kind: str  # "sum", "max", "take", "pointwise" or "other", which is like nothing else
     origins: tuple[int, ...] = ()  # of sums: products with the same number have factors from the same depths
     tables: Sequence[Table] = ()  # of sums that are matrix products
@@ -35,97 +24,92 @@ class Group(NamedTuple):
 
 def plan(program: Program) -> list[Group]:
     """The instructions in groups, each after those that it needs."""
-    weights = {*program.weights, *program.others}
-    members = [_member(each, weights) for each in program.instructions]
-    earliest, latest = turns(program.instructions)
-    likenesses = [_likeness(member, earliest) for member in members]
+    listed = [each for each in program.instructions if each.operation is not vector]
+    depths = cache(lambda side: _numbered([getattr(x, "depth", 0) for x in side.operands]))
+    likenesses = _numbered([_likeness(each, depths) for each in listed])
     # Waiting lets the outputs of all the steps of a recurrent net be computed together. But where examples
     # join the loss one by one, as in a running mean, each would wait until a different turn.
-    schedules = [list(zip(map(turn.get, program.instructions), likenesses)) for turn in (latest, earliest)]
-    alike: dict[Any, list[Member]] = defaultdict(list)
-    for slot, member in zip(min(schedules, key=lambda slots: len(set(slots))), members):
-        alike[slot].append(member)
+    turns = _latest_turns(program.instructions).__getitem__, _depth_of
+    schedules = [list(zip(map(turn, listed), likenesses)) for turn in turns]
+    alike: dict[Any, list[Instruction]] = defaultdict(list)
+    for slot, each in zip(min(schedules, key=lambda slots: len(set(slots))), listed):
+        alike[slot].append(each)
 
     groups: list[tuple[int, Group]] = []
-    ragged: dict[Any, list[Member]] = defaultdict(list)
-    for (turn, (kind, _, origins)), listed in alike.items():
-        tables = _tables(listed) if origins else []
-        is_large = len(tables) * _FEWEST_IN_A_PRODUCT <= len(listed) and len(origins) > 1
-        if kind in ("sum", "max") and not (is_large or (len(tables) == 1 and len(listed) > 1)):
-            ragged[turn, kind, bool(origins)] += listed
+    ragged: dict[Any, list[Instruction]] = defaultdict(list)
+    for (turn, _), members in alike.items():
+        kind, _, origins = _likeness(members[0], depths)
+        tables = _tables(members) if origins else []
+        if kind in ("sum", "max") and not _are_worth_it(tables, len(members), len(origins)):
+            ragged[turn, kind, bool(origins)] += members
         else:
-            groups.append((turn, Group(listed, kind, origins, tables)))
-    groups += [(turn, group) for (turn, kind, _), listed in ragged.items() for group in _padded(listed, kind)]
+            groups.append((turn, Group(members, kind, origins, tables)))
+    groups += [
+        (turn, group) for (turn, kind, _), members in ragged.items() for group in _padded(members, kind)
+    ]
     return [group for _, group in sorted(groups, key=itemgetter(0))]
 
 
-def turns(instructions: Sequence[Instruction]) -> tuple[dict[Any, int], dict[Any, int]]:
-    """Each one's earliest turn, counted from the inputs, and its latest, counted back from the loss."""
-    earliest: dict[Any, int] = {}
-    for each in instructions:
-        earliest[each] = 1 + max(filter(None, map(earliest.get, each.sources)), default=0)
-    latest = dict.fromkeys(earliest, 0)
+def _numbered(things: Any) -> tuple[int, ...]:
+    """0 for the first thing and all that equal it, 1 for the next, and so on."""
+    numbers = {thing: number for number, thing in enumerate(dict.fromkeys(things))}
+    return tuple(map(numbers.__getitem__, things))
+
+
+def _latest_turns(instructions: Sequence[Instruction]) -> dict[Any, int]:
+    """Counted back from the loss."""
+    latest: dict[Any, int] = defaultdict(int)
     for each in reversed(instructions):
-        before = latest[each] - 1
-        for source in latest.keys() & each.sources:
+        before = latest[each] - (each.operation is not vector)
+        for source in each.sources:
             if latest[source] > before:
                 latest[source] = before
-    return earliest, latest
+    return latest
 
 
-def _member(instruction: Instruction, weights: set[Instruction]) -> Member:
-    if type(instruction.operation) is not Sum:
-        return Member(instruction, tuple(instruction.operands))
-    left, right, terms = map(tuple, instruction.operation.split(instruction.operands))
-    if not weights.isdisjoint(right):  # weights go on the left, however each product was written
-        left, right = zip(
-            *[(b, a) if b in weights and a not in weights else (a, b) for a, b in zip(left, right)]
-        )
-    return Member(instruction, terms, left, right)
-
-
-def _likeness(member: Member, depth: dict[Any, int]) -> tuple[str, Any, tuple[int, ...]]:
+def _likeness(each: Instruction, depths: Any) -> tuple[str, Any, tuple[int, ...]]:
     """What instructions must have in common to be computed as one array."""
-    operation, count = member.instruction.operation, len(member.terms)
-    if type(operation) is Sum:
-        numbers: dict[Any, int] = {}
-        depths = zip(map(depth.get, member.left), map(depth.get, member.right))
-        return "sum", count, tuple([numbers.setdefault(pair, len(numbers)) for pair in depths])
-    if type(member.instruction.sample) is float:
-        if operation in (choose, reductions.shift):
-            return "take" if operation is choose else "max", count, ()
+    operation, operands = each.operation, each.operands
+    if operation is fused_sum:
+        return "sum", len(operands), _origins(depths(operands[0]), depths(operands[1]))
+    if type(each.sample) is float:
+        if operation is choose or operation is reductions.shift:
+            return "take" if operation is choose else "max", len(operands), ()
         if operation.kind is Kind.POINTWISE and OPERATIONS.get(operation.name) is operation:
-            last = member.terms[-1]  # rules are simpler for a constant exponent, so x**2 and x**3 stay apart
+            last = operands[-1]  # rules are simpler for a constant exponent, so x**2 and x**3 stay apart
             return "pointwise", (operation, operation is pointwise.power and type(last) is float and last), ()
-    return "other", member.instruction, ()
+    return "other", each, ()
 
 
-def _tables(sums: list[Member]) -> list[Table]:
-    """Arrange sums so that each row shares its left factors, and each column its right factors.
+@lru_cache(64)
+def _origins(left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
+    return _numbered(list(zip(left, right)))
 
-    Such a table is a matrix product. In a layer, a row is a neuron and a column is an example.
-    """
-    rows: dict[Any, list[Member]] = defaultdict(list)
-    for member in sums:
-        rows[member.left].append(member)
+
+def _tables(sums: list[Instruction]) -> list[Table]:
+    """Each is a matrix product. In a layer, a row is a neuron and a column is an example."""
+    rows: dict[Any, list[Instruction]] = defaultdict(list)
+    for each in sums:
+        rows[each.operands[0]].append(each)
     tables: dict[Any, Table] = defaultdict(list)
     for row in rows.values():
-        tables[tuple([member.right for member in row])].append(row)
+        tables[tuple([each.operands[1] for each in row])].append(row)
     return list(tables.values())
 
 
-def _padded(members: list[Member], kind: str) -> list[Group]:
-    """Sums of several lengths, as in causal attention, filled out to one length if that wastes little."""
-    pairs, count = (max(len(getattr(member, part)) for member in members) for part in ("left", "terms"))
-    if (2 * pairs + count) * len(members) > 2 * sum(len(member.numbers) for member in members) + 100:
-        by_shape: dict[Any, list[Member]] = defaultdict(list)
-        for member in members:
-            by_shape[len(member.left), len(member.terms)].append(member)
+def _are_worth_it(tables: list[Table], sums: int, pairs: int) -> bool:
+    if len(tables) == 1:
+        return sums > 1
+    return pairs > 1 and len(tables) * max(_FEWEST_IN_A_TABLE, 8 * pairs) <= sums * pairs
+
+
+def _padded(members: list[Instruction], kind: str) -> list[Group]:
+    """Sums of several lengths, as in causal attention, make one group if filling them out wastes little."""
+    by_shape: dict[tuple[int, int], list[Instruction]] = defaultdict(list)
+    for each in members:
+        by_shape[len(each.operands[0].operands) if kind == "sum" else 0, len(each.operands)].append(each)
+    pairs, count = map(max, zip(*by_shape))
+    needed = sum((2 * shape[0] + shape[1]) * len(listed) for shape, listed in by_shape.items())
+    if (2 * pairs + count) * len(members) > 2 * needed + 100:
         return [Group(listed, kind, (0,) * shape[0]) for shape, listed in by_shape.items()]
-    filled = []
-    for instruction, terms, left, right in members:
-        # A zero factor pads a product, and a repeat a maximum.
-        more = pairs - len(left)
-        terms += (terms[:1] if kind == "max" else (0.0,)) * (count - len(terms))
-        filled.append(Member(instruction, terms, left + (0.0,) * more, right + right[:1] * more))
-    return [Group(filled, kind, (0,) * pairs)]
+    return [Group(members, kind, (0,) * pairs)]

@@ -5,7 +5,7 @@ Only the forward pass needs this. The engine's rules for arrays then give a back
 
 import operator
 from collections import Counter
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import chain
 from typing import Any
 
@@ -13,10 +13,10 @@ import numpy as np
 
 from ...engine.support.convert import Array
 from ...rules import linear, products
-from ..ir import VIEWS, Guard, Instruction, Program, Sum, node_for, sample_of
-from .buffers import CONSTANTS, LOOSE, Buffers
+from ..ir import VIEWS, Guard, Instruction, Program, fused_sum, node_for, sample_of, vector
+from .buffers import CONSTANTS, LOOSE, Buffers, Scalar
 from .groups import compute
-from .plan import Group, Scalar, plan
+from .plan import Group, plan
 
 # Costs, in units of one operand of float arithmetic, forward and backward.
 _POINTWISE_COST = 80  # of the NumPy calls for one group
@@ -44,16 +44,20 @@ def _restacks(each: Instruction) -> bool:
 
 
 def _work(group: Group) -> int:
-    weight = {"other": 0, "take": 4}.get(group.kind, 1)
-    return len(group.members) * len(group.members[0].numbers) * weight
+    weight, width = {"other": 0, "take": 4}.get(group.kind, 1), len(group.members[-1].operands)
+    return len(group.members) * (width + (2 * len(group.origins) - 2) * (group.kind == "sum")) * weight
 
 
 def _cost(group: Group) -> int:
     return _PRODUCT_COST if len(group.origins) > 1 else _POINTWISE_COST
 
 
-def _operands(group: Group) -> dict[Scalar, None]:
-    return dict.fromkeys(chain(*[member.numbers for member in group.members]))
+def _operands(group: Group) -> set[Scalar]:
+    found = set(chain(*[member.operands for member in group.members]))
+    vectors = (
+        {side for member in group.members for side in member.operands[:2]} if group.kind == "sum" else ()
+    )
+    return found.difference(vectors).union(*[side.operands for side in vectors])
 
 
 class Graph:
@@ -65,7 +69,7 @@ class Graph:
         self.packs: dict[str, Any] = {}
         self._nodes: dict[Instruction, Any] = {}
         self._addresses: dict[Instruction, Array] = {}  # a stack of Values is only this until it is needed
-        self._readers = Counter(chain(*[_operands(group) for group in groups or () if group.kind != "other"]))
+        self._groups = groups or []
         loose = program.arguments + program.tensors
         for name, values in ("weights", program.weights), ("others", program.others):
             if groups is None:
@@ -76,16 +80,17 @@ class Graph:
         for each in loose:
             self._keep(each, node_for(None, (), each.sample))
         for each in program.instructions if groups is None else ():
-            self._copy(each)
+            if each.operation is not vector:
+                self._copy(each)
         for group in groups or ():
             if group.kind == "other":
-                self._add_other(group.members[0].instruction)
+                self._add_other(group.members[0])
             elif self._is_worth_it(group):
                 self.found_arrays = True
                 compute(group, self.buffers)
             else:
                 for member in group.members:
-                    self._copy(member.instruction)
+                    self._copy(member)
 
     def node(self, old: Any) -> Any:
         """The node for an instruction. Constants stand for themselves."""
@@ -102,25 +107,32 @@ class Graph:
             self.buffers.put_one(LOOSE, old, node)
 
     def _copy(self, old: Instruction) -> None:
-        operands = list(map(self.node, old.operands))
-        if type(old.operation) is not Sum:
-            self._keep(old, node_for(old.operation, operands, old.sample))
+        if old.operation is not fused_sum:
+            self._keep(old, node_for(old.operation, list(map(self.node, old.operands)), old.sample))
             return
-        left, right, terms = old.operation.split(operands)
+        parts = old.operands[0].operands, old.operands[1].operands, old.operands[2:]
+        left, right, terms = (list(map(self.node, part)) for part in parts)
         if len(left) > 2:
             terms = [products.weighted_sum(*left, *right), *terms]
         else:
             terms = [*map(operator.mul, left, right), *terms]
         self._keep(old, reduce(operator.add, terms))
 
+    @cached_property
+    def _readers(self) -> Counter[Scalar]:
+        """How many groups read each number."""
+        return Counter(chain(*[_operands(group) for group in self._groups if group.kind != "other"]))
+
     def _is_worth_it(self, group: Group) -> bool:
-        if _work(group) * (1 + _CROSSING_COST) < _cost(group):
+        spare: float = _work(group) - _cost(group)
+        if spare + _CROSSING_COST * _work(group) < 0:
             return False
-        crossings_saved = 0.0
+        if spare >= _CROSSING_COST * self.buffers.count_loose():
+            return True
         for x in _operands(group):
             if (buffer := self.buffers.buffer_of(x)) != CONSTANTS:
-                crossings_saved += -1 if buffer == LOOSE else 1 / self._readers[x]
-        return _work(group) + _CROSSING_COST * crossings_saved >= _cost(group)
+                spare += _CROSSING_COST * (-1 if buffer == LOOSE else 1 / self._readers[x])
+        return spare >= 0
 
     def _add_other(self, old: Instruction) -> None:
         if old.operation is linear.element:
