@@ -7,6 +7,7 @@ import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
+import gc
 import math
 import random
 import sys
@@ -256,22 +257,27 @@ class Least:
 
 def eager_steps():
     sys.setrecursionlimit(10_000)
-    for width, heads, letters in (16, 4, 6), (10, 2, 4):
+    for width, heads, letters in (16, 4, 6), (10, 2, 4), (24, 3, 9):
         ((word,),), models = (
             words(1, letters, letters),
             [Writer(width, heads, kind) for kind in (Value, Least)],
         )
 
         def one_pass(model, word=word):
-            for each in model.params:
-                each.grad = 0
-            model.loss(word).backward()
+            """The mean of several in a row, so that each pays for collecting its own garbage."""
+            gc.collect()
+            start = time.process_time()
+            for _ in range(8):
+                for each in model.params:
+                    each.grad = 0
+                model.loss(word).backward()
+            return (time.process_time() - start) / 8
 
-        best = race({at: lambda model=model: one_pass(model) for at, model in enumerate(models)}, rounds=9)
+        best = np.min([list(map(one_pass, models)) for _ in range(3)], axis=0)
         np.testing.assert_allclose(*[[each.grad for each in model.params] for model in models], atol=1e-12)
         yield (
             f"width {width}, {letters + 1} places",
-            *map(duration, best.values()),
+            *map(duration, best),
             f"{best[1] / best[0]:.2f}x",
         )
 

@@ -145,14 +145,17 @@ def add_to_grads(
     """Add `slopes` to the gradients of the Values, and `arrays` to those of the Tensors: all or none."""
     with _one_pass_at_a_time:
         mixed = []  # the leaves that hold a gradient from before their data changed
-        if values and any(map(_grad_of, values)):
-            mixed = stale.changed_among(filter(_grad_of, values))
-            slopes = [value._grad + slope for value, slope in zip(values, slopes)]
-        if slopes and not isfinite(sum(slopes)) and not all(map(isfinite, slopes)):
-            raise not_finite()
+        if values:
+            if holders := [value for value in values if value._grad]:
+                mixed = stale.changed_among(holders)
+                slopes = [value._grad + slope for value, slope in zip(values, slopes)]
+            if not isfinite(sum(slopes)) and not all(map(isfinite, slopes)):
+                raise not_finite()
         if tensors:
             mixed += add_to_tensors(tensors, arrays)
-        for value, slope in zip(values, slopes):
-            value._grad, value.measured_at = slope + 0.0, value._data  # adding 0.0 turns -0.0 into 0.0
+        if values:
+            for value, slope in zip(values, slopes):
+                value._grad = slope + 0.0  # which turns -0.0 into 0.0
+                value.measured_at = value._data
         for leaf in mixed:
             leaf.measured_at = stale.NOT_ZEROED

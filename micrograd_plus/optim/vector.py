@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from operator import is_
+from struct import pack
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,7 @@ class Vector:
 
     def _joined(self, arrays: list[Any], numbers: list[float]) -> Array:
         if not arrays and numbers:
-            return np.fromiter(numbers, float, len(numbers))
+            return np.frombuffer(bytearray(pack(f"{len(numbers)}d", *numbers)))  # twice as quick as np.array
         return np.concatenate([*arrays, numbers] if numbers else arrays, axis=None, dtype=self.dtype)
 
     def snapshot(self) -> list[Any]:

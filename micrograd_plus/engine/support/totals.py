@@ -1,7 +1,6 @@
 """Where a backward walk adds up the shares that each node receives."""
 
 from collections.abc import Callable, Sequence
-from math import isfinite
 from operator import attrgetter
 from typing import Any
 
@@ -97,12 +96,7 @@ def add_to_tensors(tensors: Sequence[Any], arrays: Sequence[Any]) -> list[Any]:
         data = tensor._data if tensor._editable is None else tensor.current()
         if array.dtype is not data.dtype:
             array = array.astype(data.dtype, copy=False)
-        flat = array.ravel("K")
-        try:
-            is_finite = isfinite(flat.dot(flat))  # twice as quick as all_finite
-        except FloatingPointError:  # perhaps only the squares are too large
-            is_finite = False
-        if not is_finite and not all_finite(flat):
+        if not all_finite(array.ravel("K")):
             raise not_finite()
         sums.append(array)
     for tensor, array in zip(tensors, sums):
