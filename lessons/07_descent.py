@@ -196,10 +196,12 @@ def height_after_step(degrees):
 
 across, up = Value(1), Value(1)
 landscape(across, up).backward()
-pointing = math.degrees(math.atan2(up.grad, across.grad))  # the arrow's angle
+pointing = math.degrees(math.atan2(up.grad, across.grad))  # its angle
+best_angle = max(range(360), key=height_after_step)
 
-print(f"the gradient ({across.grad:g}, {up.grad:g}) points at {pointing:.0f} degrees")
-print(f"the steepest step is at {max(range(360), key=height_after_step)} degrees")
+print(f"the gradient is ({across.grad:g}, {up.grad:g})")
+print(f"it points at {pointing:.0f} degrees")
+print(f"the steepest step is at {best_angle} degrees")
 
 # %% hidden
 figure, axes = plt.subplots(figsize=(6, 4.4))
@@ -309,8 +311,12 @@ def brownness(minutes):
     return mp.sigmoid((minutes - 30) / 5)
 
 
-times = descend(lambda minutes: (brownness(minutes) - 0.7) ** 2, 25, rate=100, hops=40)
-print(f"bake for {times[-1]:.1f} minutes: brownness {brownness(times[-1]):.2f}")
+def baking_loss(minutes):
+    return (brownness(minutes) - 0.7) ** 2
+
+
+times = descend(baking_loss, 25, rate=100, hops=40)
+print(f"{times[-1]:.1f} minutes, brownness {brownness(times[-1]):.2f}")
 
 # %% [markdown]
 # The same `descend` found it. Notice the learning rate of 100. One minute changes this loss very little, so

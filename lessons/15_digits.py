@@ -150,11 +150,13 @@ show(
 # - A schedule sets the learning rate. It starts low, since a wild first step can leave neurons dead. It rises
 #   during the first tenth of training, which is called the *warm-up*, and then glides down to nothing.
 #
-# We picked the numbers by trying several on MNIST, and comparing their validation accuracy. With that many
-# images, expect a short wait for each run.
-
+# We picked the numbers by trying several on MNIST, and comparing their validation accuracy. Each run takes a
+# few seconds.
 
 # %%
+EPOCHS = 20 if is_mnist else 60  # a smaller set must be read more often
+
+
 def train(model, loss, epochs, lr, decay=0.1):
     model.fit(
         X,
@@ -170,7 +172,7 @@ def train(model, loss, epochs, lr, decay=0.1):
     print(f"validation accuracy {accuracy(model, validation):.1%}")
 
 
-train(classic, loss="squared_error", epochs=60, lr=0.02)
+train(classic, loss="squared_error", epochs=EPOCHS, lr=0.02)
 
 # %% [markdown]
 # ## Two improvements
@@ -183,7 +185,7 @@ train(classic, loss="squared_error", epochs=60, lr=0.02)
 # %%
 modern = network([16, 16], hidden="relu", output="softmax")
 starting_weights = modern[0].weight.data.copy()
-train(modern, loss="cross_entropy", epochs=60, lr=0.02)
+train(modern, loss="cross_entropy", epochs=EPOCHS, lr=0.02)
 
 # %% [markdown]
 # A third weak point is the narrow first layer. All that the later layers ever learn about an image must fit
@@ -191,7 +193,7 @@ train(modern, loss="cross_entropy", epochs=60, lr=0.02)
 
 # %%
 wide = network([256], hidden="relu", output="softmax")
-train(wide, loss="cross_entropy", epochs=10, lr=0.01)
+train(wide, loss="cross_entropy", epochs=EPOCHS // 4, lr=0.01)
 
 # %% [markdown]
 # Our choices are made, so now we can open the test set, once, for the final marks.
@@ -293,8 +295,9 @@ predict(
     "What has become of the weights on those blank pixels?",
     fates[int(kept_share < 0.1)],
     choices=fates,
-    why=f"They have {kept_share:.0%} of their first size. Weight decay shrinks every weight at every step, "
-    "and these had no gradient to push back. That is why those pixels are plain grey in every square.",
+    why=f"They have less than {kept_share + 0.005:.0%} of their first size. Weight decay shrinks every "
+    "weight at every step, and these had no gradient to push back. That is why those pixels are plain grey "
+    "in every square.",
     mistakes={fates[0]: "That would be so if only the gradient moved them. But we used AdamW."},
 )
 likeness = np.corrcoef(starting_weights.ravel(), final_weights.ravel())[0, 1]

@@ -180,7 +180,7 @@ from micrograd_plus import nn, optim
 
 
 def as_squares(images):
-    return images.reshape(-1, 1, 28, 28)  # -1: however many images there are
+    return images.reshape(-1, 1, 28, 28)  # -1: any number of images
 
 
 def convolution():
@@ -196,7 +196,8 @@ print("kernels:", layer.weight.shape, " feature maps:", maps.shape)
 
 # %%
 kernel, bias = layer.weight.data[0], layer.bias.data[0]
-by_hand = mp.relu(image[windows(side=28, size=5, stride=2)] @ kernel.ravel() + bias)
+pieces = image[windows(side=28, size=5, stride=2)]
+by_hand = mp.relu(pieces @ kernel.ravel() + bias)
 print("the same:", np.allclose(by_hand, maps.data[0, 0].ravel(), atol=1e-5))
 
 # %% hidden
@@ -258,9 +259,9 @@ def train(layers, X, lr, epochs):
 
 def train_both(X):
     cnn_layers = [convolution(), nn.MaxPool2d(4), nn.Flatten()]
-    dense_layers = [nn.Flatten(), nn.Dense(16, "relu"), nn.Dense(16, "relu")]
+    hidden = [nn.Dense(16, "relu"), nn.Dense(16, "relu")]
     cnn = train(cnn_layers, X, lr=0.02, epochs=3)
-    dense = train(dense_layers, X, lr=0.01, epochs=15)
+    dense = train([nn.Flatten(), *hidden], X, lr=0.01, epochs=15)
     return cnn, dense
 
 

@@ -8,6 +8,8 @@
 # meet the three cures that every large network uses.
 
 # %% hidden
+from decimal import Decimal
+
 import matplotlib.pyplot as plt
 
 from micrograd_plus.course import begin, check, predict, say, show, table
@@ -47,14 +49,15 @@ predict(
 )
 
 # %% [markdown]
-# So a layer of 64 inputs makes its numbers 8 times larger, times the size of its weights. Call the weights'
-# standard deviation their *scale*. At a scale of 1/8 the sums are as large as the inputs were. At any other
-# scale they grow or shrink, and the next layer does the same again.
+# So this neuron's sum is 8 times as large as its inputs. With weights half as large, it would be 4 times as
+# large. Call the weights' standard deviation their *scale*. At a scale of 1/8, the sums are just as large as
+# the inputs were. At any other scale they grow or shrink, and the next layer does the same again.
 #
 # ## Twelve layers
 #
 # Here is a network of 12 tanh layers, each of 64 neurons, and one output. Its task is to tell two circles
-# apart. `run` returns the loss, and also each layer's activations, so that we can look inside.
+# apart. A first layer, which we leave out of the experiment, turns each point's 2 numbers into 64. The
+# function `run` returns the loss, and also each layer's activations, so that we can look inside.
 
 # %%
 X, y = datasets.circles(100, seed=0)
@@ -62,9 +65,10 @@ X, y = datasets.circles(100, seed=0)
 
 def first_weights(scale):
     rng = np.random.default_rng(0)
-    shapes = [(2, 64)] + [(64, 64)] * 12 + [(64, 1)]
-    scales = [1] + [scale] * 12 + [1 / 8]  # only the 12 layers are in question
-    return [Tensor(s * rng.normal(size=shape)) for s, shape in zip(scales, shapes)]
+    first = rng.normal(size=(2, 64))
+    twelve = [scale * rng.normal(size=(64, 64)) for _ in range(12)]
+    last = rng.normal(size=(64, 1)) / 8
+    return [Tensor(W) for W in [first, *twelve, last]]
 
 
 def plain(h, W):
@@ -72,7 +76,7 @@ def plain(h, W):
 
 
 def run(weights, layer):
-    h = mp.tanh(X @ weights[0] + np.linspace(-1, 1, 64))  # with fixed biases
+    h = mp.tanh(X @ weights[0] + np.linspace(-1, 1, 64))  # fixed biases
     activations = []
     for W in weights[1:-1]:
         h = layer(h, W)
@@ -172,7 +176,7 @@ def normalised(h, W):
 
 # %% [markdown]
 # It is made of ordinary operations, so the engine knows its gradient. The library has it as `nn.LayerNorm`.
-# Its cousin `nn.BatchNorm` normalises each neuron across the examples of a batch.
+# Its cousin `nn.BatchNorm` does the same to each neuron's sums, across the examples of a batch.
 #
 # ## A way round
 #
@@ -185,6 +189,7 @@ change = mp.tanh(w * x)
 out = x + change
 
 # %% hidden
+w.is_parameter = True
 out.backward()
 predict(
     "The path through tanh has a slope of about 0.01. What is the gradient of `x`, to two decimal places?",
@@ -195,7 +200,9 @@ predict(
 )
 show(
     mp.explain(out),
-    "Drag `w` to 0, and then far from 0. The direct path always passes the gradient on whole.",
+    "Drag `w` to 0, and watch the gradient of `x`. Then make `w` so large that the tanh is saturated. Either "
+    "way the path through tanh passes nothing back. What does `x` still get?",
+    tab="sliders",
 )
 
 # %% [markdown]
@@ -214,9 +221,9 @@ cured = [train(1 / 32, layer) for layer in (normalised, residual)]
 layers = {"plain": plain, "normalised": normalised, "residual": residual}
 reaching = {name: look_inside(1 / 32, layer)[1] for name, layer in layers.items()}
 table(
-    ["layer, at a scale of 1/32", "gradient at layer 1 ÷ at layer 12", "loss after 150 steps"],
+    ["kind of layer", "gradient at layer 1 ÷ at layer 12", "loss after 150 steps"],
     [
-        (name, f"{sizes[0] / sizes[-1]:.7f}", f"{loss:.3f}")
+        (name, f"{Decimal(f'{sizes[0] / sizes[-1]:.2g}'):f}", f"{loss:.3f}")
         for (name, sizes), loss in zip(reaching.items(), [losses[0], *cured])
     ],
 )

@@ -35,7 +35,7 @@ def tokens(text):
 
 
 text = tokens("." + ".".join(course.words()) + ".")
-before, after = text[:-1], text[1:]  # each letter, and the one that follows it
+before, after = text[:-1], text[1:]  # each letter, and the next one
 
 counts = np.zeros((27, 27))
 np.add.at(counts, (before, after), 1)  # add 1 for each pair
@@ -43,10 +43,12 @@ chances = counts / counts.sum(axis=1, keepdims=True)
 
 # %% hidden
 predict(
-    "Each row of `chances` belongs to one letter. Which letter has a row that is nearly all in one place?",
-    ALPHABET[chances.max(axis=1).argmax()],
-    choices=["e", "q", "s"],
-    why="In English, q is followed by u. The commonest letters have the most evenly spread rows.",
+    "`chances` has a row for each letter, which holds the probabilities of the 27 tokens that may follow it. "
+    "Think of some English words. About what number stands in the row for `q` and the column for `u`?",
+    round(chances[ALPHABET.index("q"), ALPHABET.index("u")], 2),
+    tolerance=0.11,
+    why="In English, q is nearly always followed by u. Most other letters spread their row over many places.",
+    mistakes={1 / 27: "That would be a blind guess. Can you think of a word with a q and no u after it?"},
 )
 figure, panel = plt.subplots(figsize=(6.4, 5.4))
 figure.colorbar(panel.imshow(chances, cmap="Blues", vmax=0.5), label="probability", extend="max")
@@ -109,7 +111,8 @@ table(["row", "its gradient"], [(f"`{ALPHABET[at]}`", str(row.tolist())) for at,
 # ## Let the gradient choose
 #
 # Now for the real table. We allow each letter only two numbers, so that we can draw them. One Dense layer
-# turns those two into 27 scores for the next letter.
+# turns those two into 27 scores for the next letter, which are the logits of lesson 11. We train on
+# mini-batches of 256 pairs of letters, with a learning rate that shrinks to nothing.
 
 # %%
 embedding = nn.Embedding(27, 2)
@@ -131,7 +134,7 @@ learned_loss = nn.cross_entropy(model(before), after).item()
 figure, panel = plt.subplots(figsize=(6.4, 4.8))
 for letter, place in zip(ALPHABET, places):
     colour = "C1" if letter in "aeiou" else "0.25"
-    panel.text(*place, "•" if letter == "." else letter, color=colour, size=16, ha="center", va="center")
+    panel.text(*place, "dot" if letter == "." else letter, color=colour, size=16, ha="center", va="center")
 panel.update_datalim(places)
 panel.margins(0.08)
 panel.autoscale_view()
@@ -155,7 +158,9 @@ say(
 # ## Look further back
 #
 # To use the last three letters, look each one up, lay their vectors end to end, and add a hidden layer. The
-# three lookups share one table.
+# three lookups share one table. The three letters are called the *context*, and at the start of a word we
+# fill it up with dots. So "cat" gives four examples: `...` is followed by `c`, `..c` by `a`, `.ca` by `t`,
+# and `cat` by the dot.
 
 # %%
 contexts, nexts = [], []
@@ -164,9 +169,11 @@ for word in course.words():
     contexts += [padded[at : at + 3] for at in range(len(word) + 1)]
     nexts += list(padded[3:])
 
-layers = [nn.Embedding(27, 8), nn.Flatten(), nn.Dense(48, "tanh"), nn.Dense(27)]
+lookups = [nn.Embedding(27, 8), nn.Flatten()]  # 3 letters make 24 numbers
+layers = [*lookups, nn.Dense(48, "tanh"), nn.Dense(27)]
 wider = nn.Sequential(layers, seed=0)
-history = wider.fit(contexts, nexts, epochs=12, validation=0.2, progress=False)
+settings = {"epochs": 12, "validation": 0.2, "progress": False}
+history = wider.fit(contexts, nexts, **settings)
 
 # %% hidden
 say(f"On examples that it was not trained on, its loss is {history.val_loss[-1]:.2f}, which beats counting.")
@@ -195,7 +202,7 @@ made_up = [make_up(rng) for _ in range(10)]
 print(*made_up)
 
 # %% [markdown]
-# Few of these are words, but you can say most of them aloud. Change the seed to get more.
+# Few of these are words, but you can say most of them aloud. Call `make_up(rng)` yourself to get more.
 #
 # > **The idea.** An embedding gives each token a vector that training chooses, and its backward pass adds
 # > each gradient into the row that was looked up.

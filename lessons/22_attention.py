@@ -28,7 +28,7 @@ begin()
 import numpy as np
 
 import micrograd_plus as mp
-from micrograd_plus import Tensor, Value, nn
+from micrograd_plus import Tensor, Value, nn, optim
 
 
 def attend(query, keys, values):
@@ -65,7 +65,9 @@ with mp.watch():
 # %% hidden
 show(
     mp.explain(out),
-    "Drag `query` up, and the result nears 10, the third value. Drag it below 0: which values are left?",
+    "Drag `query` up, and the result nears 10, the third value. Now drag it far below 0. The result nears 6. "
+    "Which values is that the average of?",
+    tab="sliders",
 )
 
 # %% [markdown]
@@ -104,14 +106,98 @@ table(
 # $$\frac{\partial\, \text{out}}{\partial s_i} = w_i \, (v_i - \text{out})$$
 #
 # So if the loss wants a larger result, the scores of the values above the average rise, and the others fall.
-# From the scores, the gradient goes on to the query and the keys by the rule for a product. That is how a
-# network learns where to look.
+# From the scores, the gradient goes on to the query and the keys by the rule for a product.
 #
+# ## Learning where to look
+#
+# Is that enough to teach a network where to look? Let's make the memory test of lesson 18 harder. A message
+# has 20 letters. One of them is L or R, and it may be *anywhere* among the others, which are a to f. The
+# network must say which of the two it was.
+
+# %%
+LETTERS = "LRabcdef"
+rng = np.random.default_rng(0)
+
+
+def messages(count):
+    tokens = rng.integers(2, 8, (count, 20))  # a to f
+    answers = rng.integers(0, 2, count)  # 0 for L, and 1 for R
+    tokens[np.arange(count), rng.integers(0, 20, count)] = answers
+    return tokens, answers
+
+
+unseen, unseen_answers = messages(500)
+for message in unseen[:3]:
+    print("".join(LETTERS[token] for token in message))
+
+# %% [markdown]
+# Our reader is nothing but attention. Each of the 8 letters gets a key and a value, from two embeddings. A
+# key is now a vector of 4 numbers, and so is the query, so a score is their dot product. The weighted
+# average of the values is the logit for R.
+
+# %%
+key_table = Tensor(rng.normal(size=(8, 4)) / 2)
+value_table = Tensor(rng.normal(size=8) / 2)
+asking = Tensor(np.zeros(4))  # the query
+
+
+def read(tokens):
+    weights = mp.softmax(key_table[tokens] @ asking)
+    return (weights * value_table[tokens]).sum(axis=1), weights
+
+
+# %% hidden
+predict(
+    "The query starts as four zeros. Before any training, what weight does the one letter that matters get?",
+    round(read(unseen)[1].data[unseen < 2].mean(), 9),
+    why="Every score is 0, so the 20 letters share the weight equally.",
+    mistakes={
+        0: "Its score is 0, but the 20 weights must add up to 1.",
+        1: "Nothing has told the network yet that this letter is special.",
+        1 / 8: "There are 8 kinds of letter, but softmax shares the weight among the 20 places of a message.",
+    },
+)
+
+# %% [markdown]
+# Now train it for 30 steps. The loss says only whether the answer was right. Nothing says where to look.
+
+# %%
+optimiser = optim.Adam([key_table, value_table, asking], lr=0.05)
+looks = []  # at one message, before each step
+for _ in range(30):
+    looks.append(read(unseen[:1])[1].data[0])
+    tokens, answers = messages(32)
+    logits, _ = read(tokens)
+    optimiser.zero_grad()
+    nn.binary_cross_entropy(logits, answers, from_logits=True).backward()
+    optimiser.step()
+
+# %% hidden
+unseen_logits, unseen_weights = read(unseen)
+share_right = np.mean((unseen_logits.data > 0) == unseen_answers)
+share_looked = unseen_weights.data[unseen < 2].mean()
+figure, panel = plt.subplots(figsize=(7.5, 4))
+figure.colorbar(panel.imshow(looks, cmap="Blues", vmin=0, vmax=1, aspect="auto"), label="weight")
+panel.set_xticks(range(20), [LETTERS[token] for token in unseen[0]], size=13)
+panel.set(xlabel="the letters of one message", ylabel="steps of training")
+show(
+    figure,
+    "Read from the top down. At first every letter has the same small weight. Step by step, the weight "
+    "gathers on the one letter that holds the answer.",
+    main=True,
+)
+say(
+    f"On 500 new messages it gets {share_right:.0%} right, and on average it gives {share_looked:.0%} of its "
+    "weight to the L or the R, wherever that stands. The query has learned to match those two keys."
+)
+
+# %% [markdown]
 # ## Every token asks
 #
-# In a real network each token is a vector, as in lesson 21. Three matrices of weights turn it into a query
-# ("what am I looking for?"), a key ("what do I have?") and a value ("what do I pass on?"). A score is now a
-# dot product, and one matrix product gives the scores of every query with every key.
+# That reader had one query, which was the same for every message. In a language model, every token asks a
+# question of its own. Each token is a vector, as in lesson 21. Three matrices of weights turn it into a query
+# ("what am I looking for?"), a key ("what do I have?") and a value ("what do I pass on?"). One matrix
+# product then gives the scores of every query with every key.
 #
 # As in lesson 20, a sum of $n$ products is about $\sqrt{n}$ times too large, so we divide by that.
 
@@ -143,8 +229,8 @@ mixed[2].sum().backward()  # from the third token's result alone
 predict(
     "How many of the five tokens get a gradient from the third token's result?",
     int(x.grad.any(axis=1).sum()),
-    why="Itself, and the two before it. Both rules above multiply by the weight, so where the weight is 0, "
-    "nothing goes back.",
+    why="Itself, and the two before it. The gradients of a value and of its score are both multiplied by its "
+    "weight, so where the weight is 0, nothing goes back.",
     mistakes={5: "The later tokens have a weight of 0.", 2: "A token may also attend to itself."},
 )
 figure, panels = plt.subplots(1, 2, figsize=(8.5, 4), sharey=True)
@@ -158,7 +244,7 @@ for panel, shown, title in zip(panels, [open_weights, masked_weights], ["no mask
     panel.set(title=title, xlabel="the token that is looked at", xticks=range(1, 6), yticks=range(1, 6))
     panel.grid(False)
 panels[0].set(ylabel="the token that asks")
-show(figure, "Each row of weights adds up to 1. With the mask, the first token has only itself.", main=True)
+show(figure, "Each row of weights adds up to 1. With the mask, the first token has only itself.")
 
 # %% [markdown]
 # ## Several heads
@@ -209,7 +295,7 @@ say(f"The two results agree to {min(int(-np.log10(gap + 1e-15)), 12)} decimal pl
 # ### 22.1 Forward and back by hand
 #
 # Two values, 2 and 10, have the weights 3/4 and 1/4. What is the result? And what are the gradients of the
-# two scores?
+# two scores? Give those as a list.
 
 # %% exercise 22.1
 result = ...

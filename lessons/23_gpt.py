@@ -35,8 +35,12 @@ WIDTH, HEADS, PLACES = 16, 4, 8
 random.seed(0)
 
 
+def vector(n):
+    return [Value(random.gauss(0, n**-0.5)) for _ in range(n)]
+
+
 def matrix(rows, columns):
-    return [[Value(random.gauss(0, columns**-0.5)) for _ in range(columns)] for _ in range(rows)]
+    return [vector(columns) for _ in range(rows)]
 
 
 letter_table, place_table = matrix(27, WIDTH), matrix(PLACES, WIDTH)
@@ -44,8 +48,9 @@ Wq, Wk, Wv, Wo = (matrix(WIDTH, WIDTH) for _ in range(4))
 W_up, W_down = matrix(2 * WIDTH, WIDTH), matrix(WIDTH, 2 * WIDTH)
 W_scores = matrix(27, WIDTH)
 
-matrices = [letter_table, place_table, Wq, Wk, Wv, Wo, W_up, W_down, W_scores]
-parameters = [w for each in matrices for row in each for w in row]
+matrices = [Wq, Wk, Wv, Wo, W_up, W_down, W_scores]
+every_table = [letter_table, place_table, *matrices]
+parameters = [w for each in every_table for row in each for w in row]
 print(len(parameters), "parameters")
 
 # %% [markdown]
@@ -67,7 +72,8 @@ def plus(a, b):
 def normalise(x):
     mean = sum(x) / len(x)
     centred = [each - mean for each in x]
-    spread = mp.sqrt(mp.dot(centred, centred) / len(x) + 1e-5)  # never quite 0
+    variance = mp.dot(centred, centred) / len(x)
+    spread = mp.sqrt(variance + 1e-5)  # so that it is never quite 0
     return [each / spread for each in centred]
 
 
@@ -75,9 +81,10 @@ def attend(query, keys, values):
     size, results = WIDTH // HEADS, []
     for start in range(0, WIDTH, size):  # one turn for each head
         piece = slice(start, start + size)
-        matches = [mp.dot(query[piece], key[piece]) / size**0.5 for key in keys]
-        shares = mp.softmax(matches)
-        results += times(zip(*[value[piece] for value in values]), shares)
+        matches = [mp.dot(query[piece], key[piece]) for key in keys]
+        shares = mp.softmax([match / size**0.5 for match in matches])
+        for at in range(start, start + size):  # average each number
+            results.append(mp.dot(shares, [value[at] for value in values]))
     return results
 
 
@@ -90,6 +97,9 @@ def attend(query, keys, values):
 # The two residual steps make one **transformer block**. In the first, attention lets the token gather from
 # those before it. In the second, a small network works on what it has gathered. `mp.take(table, token)` is
 # just `table[token]`, written so that the compiler can follow it.
+#
+# To score a word, we feed in its tokens one by one, and take the cross-entropy of each guess at the next.
+# (`mp.log_softmax` is the logarithm of the softmax.) The word's loss is the mean of those surprises.
 
 
 # %%
@@ -126,6 +136,8 @@ with mp.watch():
 loss.backward()
 
 # %% hidden
+for each in parameters:
+    each.is_parameter = True
 predict(
     "The word is “slope”. How many of the 27 rows of `letter_table` get a gradient?",
     sum(any(w.grad for w in row) for row in letter_table),
@@ -138,8 +150,9 @@ predict(
 )
 show(
     mp.draw(loss, inside="next_scores"),
-    "One token's way through the model. Each box is a statement, and the bar at its foot is its gradient. "
-    "Find the two arrows that go round a part: those are the residual connections.",
+    "One token's way through `next_scores`. Each line of the code is a box, and the bar at its foot is the "
+    "size of its gradient. Find the two arrows that run straight from one `x` to the next: those are the "
+    "residual connections.",
     main=True,
 )
 show(mp.explain(loss), "The whole pass. Click a line of the code to find its box, and open boxes to go in.")
@@ -178,8 +191,9 @@ def numbers(W, field="data"):
 
 
 twin = GPT()
-twin.letters.weight, twin.places.weight = numbers(letter_table), numbers(place_table)
-twin.attention.in_proj_weight = numbers(Wq + Wk + Wv)
+twin.letters.weight = numbers(letter_table)
+twin.places.weight = numbers(place_table)
+twin.attention.in_proj_weight = numbers(Wq + Wk + Wv)  # stacked
 twin.attention.out_proj.weight = numbers(Wo)
 twin.up.weight, twin.down.weight = numbers(W_up), numbers(W_down)
 twin.scores.weight = numbers(W_scores)
@@ -202,6 +216,8 @@ table(
 )
 
 # %% [markdown]
+# The two agree, forward and back. The layers do nothing that our lists do not.
+#
 # ## Train it
 #
 # Back to the lists. Building all those Values anew for every word would take minutes, so we compile the loss,
@@ -215,7 +231,8 @@ unseen, seen = words[:100], words[100:]
 
 step = mp.compile(word_loss, parameters)
 batches = [(as_tokens(word),) for word in random.choices(seen, k=3000)]
-losses = step.train(optim.Adam(parameters), batches, lr=optim.cosine_decay(0.005))
+schedule = optim.cosine_decay(0.005)
+losses = step.train(optim.Adam(parameters), batches, lr=schedule)
 
 # %% hidden
 unseen_loss = np.mean([step(as_tokens(word)) for word in unseen])
@@ -223,6 +240,15 @@ for each in parameters:
     each.grad = 0
 
 # %% hidden
+predict(
+    f"A blind guess among 27 tokens has a loss of {np.log(27):.1f}. Where does the loss end up, after 3,000 "
+    "words?",
+    "near 2" if round(np.mean(losses[-300:])) == 2 else "near 0",
+    choices=["still near 3.3", "near 2", "near 0"],
+    why="That is as good as a guess among 7 to 9 letters. No model can get near 0, because many different "
+    "words begin in the same way.",
+    mistakes={"near 0": "That would take knowing each letter for certain, even the first of a word."},
+)
 figure, panel = plt.subplots(figsize=(6.4, 3.4))
 panel.plot(
     np.arange(50, len(losses), 100), np.reshape(losses, (-1, 100)).mean(axis=1), label="training words"
@@ -240,8 +266,9 @@ say(
 # %% [markdown]
 # ## Let it write
 #
-# Sampling is as in lesson 21: feed each letter that it draws back in. Nothing is to be learned here, so we
-# tell the engine to keep no graph.
+# Sampling is as in lesson 21: draw a letter, and feed it back in. We divide the scores by a temperature a
+# little below 1, as in exercise 21.3, which favours the likelier letters. Nothing is to be learned here, so
+# `mp.no_grad()` tells the engine to keep no graph.
 
 
 # %%
@@ -249,8 +276,9 @@ def make_up(temperature=0.7):
     keys, values, token, word = [], [], 0, ""
     with mp.no_grad():
         while len(keys) < PLACES:
-            scores = np.array([each.data for each in next_scores(token, keys, values)])
-            (token,) = random.choices(range(27), mp.softmax(scores / temperature))
+            scores = next_scores(token, keys, values)
+            odds = mp.softmax([each.data / temperature for each in scores])
+            (token,) = random.choices(range(27), odds)
             if token == 0:
                 break
             word += ALPHABET[token]

@@ -101,6 +101,8 @@ def predict(
             tolerance = abs(answer) / 100 + 1e-12
     elif answer not in choices:
         raise ArgumentError(f"The answer {answer!r} is not among the choices {list(choices)}.")
+    elif any(len(choice) == 1 and choice.isalpha() for choice in choices):
+        raise ArgumentError("A choice cannot be one letter, since letters are the keys of a terminal.")
     reasons = {_plain(guess): reason for guess, reason in (mistakes or {}).items()}
     prediction = Prediction(question, answer, list(choices), tolerance or 0.0, why, reasons, unit)
     for guess in reasons:

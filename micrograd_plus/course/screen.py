@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from rich.console import RenderableType
+from rich.console import Group, RenderableType
 from rich.control import Control
 from rich.padding import Padding
 from rich.segment import ControlType
@@ -16,6 +16,7 @@ from .markup import HARD_SPACE, as_rich, unbroken
 
 _WIDEST = 100  # longer lines of prose are tiring to read
 _PROMPT_ROOM = 4  # lines
+_MARGIN = 4  # columns, before code
 
 
 class Quit(BaseException):
@@ -56,8 +57,15 @@ class Screen:
         self.write(as_rich(markdown))
 
     def code(self, source: str) -> None:
-        code = Syntax(source, "python", theme="ansi_dark", word_wrap=True)
-        self.write(Padding.indent(code, 4))
+        """A line that is too long goes on further in, where it cannot be taken for a new statement."""
+        rows: list[RenderableType] = []
+        for line in Syntax("", "python", theme="ansi_dark").highlight(source).split():
+            first = line.wrap(self.console, self.console.width - _MARGIN, no_wrap=False)[0]
+            rows.append(first)
+            if (rest := line[len(first) :]).plain.strip():
+                depth = len(line) - len(line.plain.lstrip())
+                rows.append(Padding.indent(rest, depth + 2 * _MARGIN))
+        self.write(Padding.indent(Group(*rows), _MARGIN))
         self._print([Text()])  # to set off whatever the code prints
 
     def note(self, text: str, style: str = "") -> None:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO, cast
 
 from rich.rule import Rule
+from rich.text import Text
 
 from ..files import write_file
 from ..render.player import page
@@ -22,6 +23,8 @@ from .screen import Quit, Screen
 from .scripts import Lesson
 from .stage import Stage, is_yes, run
 from .viewing import graph_as_text, inline_image, open_in_viewer
+
+_MOST_STEPS = 32  # that anyone would go through with a key press for each
 
 
 class Prompt(Stage):
@@ -92,8 +95,13 @@ class Prompt(Stage):
     def _walk_through(self, block: Walkthrough) -> None:
         document = page(block.explanation.recording, block.address.lstrip("#"))
         write_file(self._new_figure(block.caption, ".html"), document.encode())
-        if block.tab == "sliders":  # the steps as text are no stand-in for them
-            self.screen.note("The sliders are on that page. Open it in a browser.", "dim")
+        if block.tab in ("sliders", "matrix"):  # the steps as text are no stand-in for these
+            self.screen.note(f"Open that page in a browser, for its {block.tab}.", "dim")
+            return
+        if len(block.explanation.steps) > _MOST_STEPS and not block.is_quiz:
+            self.screen.note(f"Its {len(block.explanation.steps):,} steps are on that page.", "dim")
+            if block.explanation.recording.is_watched:
+                self.screen.write(Text(block.explanation.outline()))
             return
         self.screen.console.print()
         self._pause("start the quiz" if block.is_quiz else "step through")
@@ -116,9 +124,7 @@ class Terminal(Prompt):
     """Runs a whole lesson."""
 
     def __init__(self, lesson: Lesson, folder: Path, pause: bool, mnist_folder: Path | None) -> None:
-        super().__init__(
-            folder, lesson.number, pause, mnist_folder
-        )  # this refuses a script that is no lesson
+        super().__init__(folder, lesson.number, pause, mnist_folder)
         self.lesson = lesson
         self._sections = {  # the first heading of each, by its position
             position: cell.source.partition("\n")[0].lstrip("# ")

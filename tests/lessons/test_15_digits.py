@@ -167,7 +167,7 @@ def test_what_erases_the_random_start(either):
     either.says("That is why those pixels are plain grey in every square")
     assert either.never_inked[[0, 27, -28, -1]].all()
     undecayed = either.network([16, 16], hidden="relu", output="softmax")
-    either.train(undecayed, loss="cross_entropy", epochs=60, lr=0.02, decay=0)
+    either.train(undecayed, loss="cross_entropy", epochs=either.EPOCHS, lr=0.02, decay=0)
     weights, start, blank = undecayed[0].weight.data, either.starting_weights, either.never_inked
     assert np.array_equal(weights[:, blank], start[:, blank])
     either.says("The decay has shrunk it, and the steps of training have piled far larger changes on top")

@@ -40,5 +40,10 @@ def test_only_the_right_start_and_the_cures_learn(lesson):
     assert min(small, large) > 0.5 and max(right, *lesson.cured) < 0.1
 
 
+def test_the_direct_path_is_all_that_is_left_at_both_ends_of_the_slider(lesson):
+    slope = lesson.mp.grad(lambda x, w: x + lesson.mp.tanh(w * x))
+    assert [slope(1.0, w) for w in (0, 5)] == approx([1, 1], abs=0.001)
+
+
 def test_normalisation_cancels_the_scale(lesson):
     assert lesson.look_inside(1 / 32, lesson.normalised) == approx(lesson.look_inside(1, lesson.normalised))

@@ -1,4 +1,5 @@
 import numpy as np
+from pytest import approx
 
 from tests.lessons.harness import LessonChecks, edits
 
@@ -16,7 +17,7 @@ class TestLesson(LessonChecks):
 
 
 def test_predictions(lesson):
-    assert lesson.answers == ["q", 2]
+    assert lesson.answers == [approx(1, abs=0.05), 2]
 
 
 def test_more_context_beats_counting_which_beats_two_numbers(lesson):

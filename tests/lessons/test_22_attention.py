@@ -17,7 +17,7 @@ class TestLesson(LessonChecks):
 
 
 def test_predictions(lesson):
-    assert lesson.answers == [7.3, 8, 0, 3]
+    assert lesson.answers == [7.3, 8, 0, 0.05, 3]
 
 
 def test_the_two_rules_of_the_way_back(lesson):
@@ -28,6 +28,11 @@ def test_the_two_rules_of_the_way_back(lesson):
 def test_a_long_query_picks_the_best_match(lesson):
     results = [lesson.attend(Value(query), lesson.keys, lesson.values).data for query in (30, -30)]
     assert results == approx([10, 6])
+
+
+def test_the_reader_learns_where_to_look(lesson):
+    assert lesson.share_right == 1 and lesson.share_looked > 0.9
+    assert lesson.looks[0] == approx(0.05) and lesson.looks[-1].argmax() == lesson.unseen[0].argmin()
 
 
 def test_the_mask_hides_later_tokens(lesson):

@@ -15,7 +15,8 @@ class TestLesson(LessonChecks):
 
 
 def test_predictions(lesson):
-    assert lesson.answers == [6]
+    assert lesson.answers == [6, "near 2"]
+    assert 7 < np.exp(np.mean(lesson.losses[-300:])) < 9
 
 
 def test_the_layers_give_the_same_loss_and_gradients(lesson):

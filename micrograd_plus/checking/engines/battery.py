@@ -99,10 +99,16 @@ def in_a_chain(form: Form, tools: Sequence[Form]) -> Iterator[Term]:
         yield from _first(root for inner in inners for root in _around(form, inner, position))
     for inner in alone(form)[:4]:
         chains = (root for tool in tools for root in _around(tool, inner))
-        yield from _first(chains, lambda each: not agree(each.true[each.steps[0]].grad, 1))
+        yield from _first(chains, _has_own_upstream)
     for inner in alone(form)[:1]:
         chains = (root for tool in tools for root in _around(tool, inner))
         yield from _first(chains, lambda each: each.true[each.steps[0]].grad < 0)
+
+
+def _has_own_upstream(chain: Expression) -> bool:
+    """The upstream gradient is not 1, nor a number that a reader could take for a local derivative."""
+    inner = chain.true[chain.steps[0]]
+    return not any(agree(inner.grad, other) for other in (1, *inner.operands))
 
 
 def with_equal_numbers(form: Form, tools: Sequence[Form]) -> Iterator[Term]:
