@@ -373,7 +373,7 @@ check("24.3", cross_entropy_backward=cross_entropy_backward)
 # ### 24.4 Normalisation
 #
 # Go back through `normalise`, one line at a time. `x` may have several rows, each of `n` numbers. Remember
-# that `centred` and `x` each get two contributions.
+# that `centred` and `x` each get two contributions. You can check your work after each line.
 
 
 # %% exercise 24.4

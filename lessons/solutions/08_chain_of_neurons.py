@@ -99,7 +99,7 @@ import random
 
 class Neuron:
     def __init__(self, count, activation):
-        self.weights = ...  # a list of Numbers, each from random.uniform(-1, 1)
+        self.weights = ...  # Numbers, each from random.uniform(-1, 1)
         self.bias = ...
         self.activation = activation  # a function, such as sigmoid
 

@@ -71,7 +71,7 @@ for name, layers, case, wanted in tries:
 # Part 5, from lesson 9: a network, and XOR.
 class Network:
     def __init__(self, count, width):
-        self.hidden = ...  # a list of `width` Neurons, each with `count` inputs
+        self.hidden = ...  # `width` Neurons, each with `count` inputs
         self.output = ...
 
     def __call__(self, inputs):
@@ -86,7 +86,8 @@ def learn_xor():
     cases = [[Number(x1), Number(x2)] for x1 in (0, 1) for x2 in (0, 1)]
 
     def find_cost():
-        return mean_squared_error([network(case) for case in cases], [0, 1, 1, 0])
+        outputs = [network(case) for case in cases]
+        return mean_squared_error(outputs, [0, 1, 1, 0])
 
     train(find_cost, network.parameters(), rate=..., times=...)
     return [network(case).data for case in cases]
@@ -121,7 +122,8 @@ def learn_xor():
     cases = [[Number(x1), Number(x2)] for x1 in (0, 1) for x2 in (0, 1)]
 
     def find_cost():
-        return mean_squared_error([network(case) for case in cases], [0, 1, 1, 0])
+        outputs = [network(case) for case in cases]
+        return mean_squared_error(outputs, [0, 1, 1, 0])
 
     train(find_cost, network.parameters(), rate=2, times=300)
     return [network(case).data for case in cases]

@@ -30,8 +30,8 @@ assert np.allclose(score_gradients, [each.grad for each in trial_scores]), (
 aimed = [3, 3]
 
 # %% solution 22.2 [markdown]
-# The scores are 3, 3 and $-6$. The direction of a query says which keys it likes, and its length says how
-# choosy it is.
+# The query (3, 3) gives the scores 3, 3 and $-6$. The direction of a query says which keys it likes, and its
+# length says how choosy it is.
 
 # %% check 22.2
 assert np.shape(aimed) == (2,), "Give a list of two numbers."

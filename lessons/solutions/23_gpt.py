@@ -39,7 +39,8 @@ for beginning in "q", "", "wei", "slope", "th", "in", "bra", "mi":
         last = [next_scores(token, *memory) for token in as_tokens(beginning)[:-1]][-1]
         needed, found = ALPHABET[last.index(max(last))], likeliest_after(beginning)
     assert found == needed, (
-        f"After {beginning!r} the largest score is that of {needed!r}, but you gave {found!r}."
+        f"After {beginning!r} the largest score is that of {needed!r}, but you gave {found!r}. "
+        "Does every call get the same two lists?"
     )
 
 # %% hint 23.3 [markdown]

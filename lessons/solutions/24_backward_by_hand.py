@@ -117,5 +117,8 @@ for shape in (3, 3), (2, 5):
     out.label = "out"
     got = normalise_backward(x.data.copy(), upstream.copy())
     assert isinstance(got, (tuple, list)) and len(got) == 5, "Return all five gradients, in the order given."
-    report = mp.check_gradients((out * upstream).sum(), dict(zip((std, variance, centred, mean, x), got)))
-    assert report.ok, report.message
+    written = {node: d for node, d in zip((std, variance, centred, mean, x), got) if d is not ...}
+    report = mp.check_gradients((out * upstream).sum(), written)
+    if len(written) < 5:
+        print("So far:", report)
+    assert report.ok and len(written) == 5, report.message

@@ -32,6 +32,8 @@ def check_claims(f: Callable[..., Any], args: tuple[Any, ...], grad: Any) -> Rep
     messages = []
     for position, claimed in enumerate(function.claims):
         truth = _measured(function, here, position)
+        if not truth.numbers.any() and (claimed.any() or len(function.claims) == 1):
+            function.refuse_if_unused(position)
         if not truth.matches(claimed):
             messages.append(
                 f"The gradient for {function.names[position]} is wrong. {_cause(function, position, truth)}"
@@ -39,6 +41,13 @@ def check_claims(f: Callable[..., Any], args: tuple[Any, ...], grad: Any) -> Rep
     if messages:
         return Report(False, "\n".join(messages))
     return Report(True, f"The gradient agrees with nudging, for {', '.join(function.names)}.")
+
+
+def unused(what: str) -> ArgumentError:
+    return ArgumentError(
+        f"The function does not use {what}, so there is nothing to check. gradcheck nudges a copy, and "
+        "passes that in: write gradcheck(lambda w: f(w), w), and not gradcheck(lambda _: f(w), w)."
+    )
 
 
 class _Function:
@@ -78,6 +87,15 @@ class _Function:
             Value(float(x), label=name) if is_value else Tensor(x, label=name)
             for x, name, is_value in zip(point, self.names, self._are_values)
         ]
+
+    def refuse_if_unused(self, position: int) -> None:
+        """A function that runs with no number there is not merely flat: it never looks at that argument."""
+        leaves = self.as_nodes(self.point) if self._takes_nodes else [x.copy() for x in self.point]
+        try:
+            self([*leaves[:position], object(), *leaves[position + 1 :]])
+        except Exception:
+            return
+        raise unused(self.names[position])
 
     def value(self, point: list[Any]) -> float:
         if self._takes_nodes:
@@ -170,7 +188,7 @@ def _measured(function: _Function, here: float, position: int) -> Truth:
 def _cause(function: _Function, position: int, truth: Truth) -> str:
     claimed = function.claims[position]
     if not truth.numbers.any() and claimed.any():
-        return "Nudging it does not change the result. The function gets a copy, and must use that argument."
+        return "It should be 0, since nudging it does not change the result at this point."
     if graph := _graph(function, position, truth):
         recording, node = graph
         true = recording.gradient(node)

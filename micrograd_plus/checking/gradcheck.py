@@ -15,7 +15,7 @@ from ..engine.transforms import Call
 from ..errors import ArgumentError
 from ..rules import no_slope, reductions
 from .by_hand import numbers_of
-from .claims import check_claims
+from .claims import check_claims, unused
 from .models import Parameters
 from .nudging import Nudged, agree, directions, nudges, slope, where
 from .report import Report
@@ -82,10 +82,7 @@ def _check_rules(
                 )
                 return Report(False, message, operation)
     if not here.path:
-        raise ArgumentError(
-            "The function does not use its arguments, so there is nothing to check. gradcheck nudges copies "
-            "of them: write gradcheck(lambda w: w * w, w), and not gradcheck(lambda _: w * w, w)."
-        )
+        raise unused("its arguments")
     return Report(True, "The gradient agrees with nudging.")
 
 

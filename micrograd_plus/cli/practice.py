@@ -1,6 +1,7 @@
 """The `practice` and `homework` commands."""
 
 import random
+import sys
 from itertools import cycle, islice
 from pathlib import Path
 
@@ -86,7 +87,9 @@ def homework(
     else:
         subject = topic or "neuron"
         recordings = list(islice(problems(subject, seed), variants))
-    if not write_homework(folder, recordings, subject, seed, format):
+    with click.progressbar(recordings, show_pos=True, hidden=not sys.stdout.isatty()) as in_turn:
+        have_diagrams = write_homework(folder, in_turn, variants, subject, seed, format)
+    if not have_diagrams:
         click.echo("The sheets have no diagram: the graph is too large for a page, or Graphviz is missing.")
     sheets, keys = (printable(folder / name, 1000) for name in ("sheets", "keys"))
     click.echo(f"Wrote {counted(variants, 'sheet')} to {sheets}, and {counted(variants, 'key')} to {keys}.")

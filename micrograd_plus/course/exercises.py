@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import linecache
 import re
 import traceback
 from dataclasses import dataclass
@@ -184,5 +185,9 @@ def _crashed(error: BaseException) -> Verdict:
         return Verdict(False, f"You stopped your answer{where}. Does it have a loop that never ends?")
     cause = f"{type(error).__name__}: {error}" + ". Is a `return` missing?" * ("NoneType" in str(error))
     if lines:
-        return Verdict(False, f"Line {lines[-1]} of your answer raised {cause}")
+        # The mistake is as often in the line that made the call as in the one that failed.
+        quoted = [
+            f"\n  {at} | {linecache.getline(_ANSWER_FILE, at).strip()}" for at in [*dict.fromkeys(lines)][-4:]
+        ]
+        return Verdict(False, f"Line {lines[-1]} of your answer raised {cause}{''.join(quoted)}")
     return Verdict(False, f"Your answer runs, but the check cannot use what it gives. It met {cause}")

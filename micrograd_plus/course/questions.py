@@ -2,6 +2,7 @@
 
 import ast
 import code
+import math
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,7 @@ _LETTERS = "abcdefgh"
 _HOW_TO_TYPE = "Type a number such as 3, -0.5 or 1/4, with a point for decimals."
 _AT_THE_PROMPT = "Type a number or some Python. Or: h hint, s solution, python, skip, q quit."
 _AS_PYTHON = str.maketrans({"−": "-", "–": "-", "×": "*", "·": "*", "÷": "/", "^": "**"})
+_CALCULATOR = {name: getattr(math, name) for name in ("sqrt", "exp", "log", "tanh", "pi")}
 
 
 def ask_prediction(screen: Screen, prediction: Prediction, bookmark: Bookmark) -> None:
@@ -34,7 +36,7 @@ def ask_prediction(screen: Screen, prediction: Prediction, bookmark: Bookmark) -
             named = {choice.lower(): choice for choice in prediction.choices}
             guess: float | str | None = (named | options).get(typed.lower().strip("(). "))
         else:
-            guess = read_number(typed.removesuffix(prediction.unit))
+            guess = _amount(typed.removesuffix(prediction.unit))
         if guess is None:
             screen.note(f"Type one of these letters: {', '.join(options)}." if options else _HOW_TO_TYPE)
             continue
@@ -79,6 +81,12 @@ class _Python(code.InteractiveConsole):
         return line
 
 
+def _amount(typed: str) -> float | None:
+    """A number, or a share such as 5%."""
+    number = read_number(typed.removesuffix("%"))
+    return number / 100 if number and typed.endswith("%") else number
+
+
 def _line(screen: Screen, prompt: str, earlier: str) -> str:
     """Enter alone keeps what was typed before. It never gives up, since it is also the key that goes on."""
     if earlier:
@@ -96,15 +104,14 @@ def _work_at_prompt(screen: Screen, task: Task, bookmark: Bookmark) -> None:
             if typed is None:
                 return
             bookmark[key] = typed
-            lines.append(f"{name} = {typed}")
-        if _report(screen, task, task.exercise.attempt("\n".join(lines), task.namespace)):
+            lines.append(f"{name} = {_as_python(typed)}")
+        if _report(screen, task, task.exercise.attempt("\n".join(lines), _CALCULATOR | task.namespace)):
             return
 
 
 def _typed_answer(screen: Screen, task: Task, name: str, earlier: str) -> str | None:
-    """One answer as Python, or None if the learner moves on."""
+    """One answer that can be read, or None if the learner moves on."""
     while (typed := re.sub(rf"^{name}\s*=\s*", "", _line(screen, f"{name} = ", earlier))).lower() != "skip":
-        number = read_number(typed)
         if not typed:
             screen.note(_AT_THE_PROMPT, "cyan")
         elif typed.lower() == "python":
@@ -114,16 +121,23 @@ def _typed_answer(screen: Screen, task: Task, name: str, earlier: str) -> str | 
         elif typed.lower() in ("s", "solution"):
             screen.prose(task.exercise.worked)
             break
-        elif number is not None:
-            return repr(number).removesuffix(".0")
-        elif re.fullmatch(r"[-−]?\d+,\d+", typed):
+        elif _amount(typed) is None and re.fullmatch(r"[-−]?\d+,\d+", typed):
             screen.note(_HOW_TO_TYPE)
+        elif _as_python(typed):
+            return typed
         else:
-            try:
-                return ast.unparse(ast.parse(typed.translate(_AS_PYTHON), mode="eval"))
-            except SyntaxError:
-                screen.note("Python cannot read that. Type a bare number, or a sum such as 2 * (3 - 1).")
+            screen.note("Type a bare number, a sum such as 2 * (3 - 1), or a list such as [1, 2].")
     return None
+
+
+def _as_python(typed: str) -> str:
+    """Empty if Python cannot read it."""
+    if (number := _amount(typed)) is not None:
+        return repr(number).removesuffix(".0")
+    try:
+        return ast.unparse(ast.parse(typed.translate(_AS_PYTHON), mode="eval"))
+    except SyntaxError:
+        return ""
 
 
 def _work_in_file(screen: Screen, task: Task, path: Path, show: Callable[[Picture], None]) -> None:

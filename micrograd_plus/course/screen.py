@@ -60,17 +60,18 @@ class Screen:
         """A line that is too long goes on further in, where it cannot be taken for a new statement."""
         rows: list[RenderableType] = []
         for line in Syntax("", "python", theme="ansi_dark").highlight(source).split():
-            first = line.wrap(self.console, self.console.width - _MARGIN, no_wrap=False)[0]
+            first = line.wrap(self.console, self.console.width - _MARGIN)[0]
             rows.append(first)
-            if (rest := line[len(first) :]).plain.strip():
+            if rest := line.plain[len(first) :].lstrip():
                 depth = len(line) - len(line.plain.lstrip())
-                rows.append(Padding.indent(rest, depth + 2 * _MARGIN))
+                rows.append(Padding.indent(line[-len(rest) :], depth + 2 * _MARGIN))
         self.write(Padding.indent(Group(*rows), _MARGIN))
         self._print([Text()])  # to set off whatever the code prints
 
     def note(self, text: str, style: str = "") -> None:
         """Print plain text, which may hold the learner's own words."""
-        self._print(self._lines(Text(printable(text, limit=2000), style))[1:])
+        indented = Padding.indent(Text(printable(text, limit=2000), style), len(text) - len(text.lstrip(" ")))
+        self._print(self._lines(indented)[1:])
 
     def path(self, path: Path, lead: str = "") -> None:
         """Print a path on one line however long it is, so that it can be copied."""

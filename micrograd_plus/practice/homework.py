@@ -1,6 +1,6 @@
 """Writes a sheet and a key for each variant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..narration.recording import Recording
@@ -9,11 +9,13 @@ from ..render.worksheet.content import BLANK, Facts, Heading, Prose, answer_key,
 from ..render.worksheet.diagram import diagrams
 
 
-def write_homework(folder: Path, variants: Sequence[Recording], subject: str, seed: int, format: str) -> bool:
+def write_homework(
+    folder: Path, variants: Iterable[Recording], count: int, subject: str, seed: int, format: str
+) -> bool:
     """Return whether the sheets have diagrams. `subject` begins each file's name."""
     have_diagrams = True
     for number, recording in enumerate(variants, start=1):
-        name = f"{subject}-{number:0{max(2, len(str(len(variants))))}}.{format}"
+        name = f"{subject}-{number:0{max(2, len(str(count)))}}.{format}"
         blank, finished = diagrams(recording)
         have_diagrams &= bool(blank)
         legend = " Each box has a value and a gradient, and each arrow a local derivative." * bool(blank)

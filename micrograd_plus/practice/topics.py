@@ -113,10 +113,10 @@ def problems(topic: str, seed: int) -> Iterator[Recording]:
             yield recording
 
 
-def zeros_in(recording: Recording) -> int:
-    """How many gradients and contributions are 0, or so near it that a sheet's digits would not tell."""
+def zeros_in(recording: Recording, within: float = 0) -> int:
+    """How many gradients and contributions are 0."""
     numbers = [*map(recording.gradient, recording.nodes), *(edge.contribution for edge in recording.edges)]
-    return sum(int(np.sum(np.abs(each) < 1e-3)) for each in numbers)
+    return int(np.count_nonzero(np.abs(_flat(numbers)) <= within))
 
 
 def is_easy(recording: Recording) -> bool:
@@ -125,5 +125,9 @@ def is_easy(recording: Recording) -> bool:
     for edge in recording.edges:
         local = recording.local(edge)
         numbers += [edge.contribution, edge.total, 0 if local is None else local]
-    flat = np.concatenate(list(map(np.ravel, numbers)))
+    flat = _flat(numbers)
     return bool(np.all(np.abs(flat) <= _LARGEST) and np.all(flat * 4 % 1 == 0))
+
+
+def _flat(numbers: list[Any]) -> Any:
+    return np.concatenate(numbers, axis=None)

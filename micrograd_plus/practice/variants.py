@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Collection
+from typing import NamedTuple
 
 from ..errors import ArgumentError
 from ..expressions import MathsError, calculate, inputs_of
@@ -12,6 +13,7 @@ from ..narration.text import counted
 from .topics import is_easy, zeros_in
 
 _DRAWS = 250  # from each grid
+_TINY = 1e-3  # a sheet's digits would not tell a smaller gradient from 0
 # The leading digits that an input may have, from those that suit mental arithmetic to those that are many.
 _GRIDS = [
     range(100, 600, 100),
@@ -22,11 +24,17 @@ _GRIDS = [
 ]
 
 
+class _Variant(NamedTuple):
+    zeros: int
+    awkwardness: tuple[int, bool]  # how many numbers are tiny, and whether any needs a calculator
+    recording: Recording
+
+
 def variants_of(maths: str, count: int, seed: int, keep: Collection[str] = ()) -> list[Recording]:
     """An input with a value keeps its sign and its order of magnitude. Those in `keep` stay as they are."""
     varied = _varied(maths, keep)
     chance = random.Random(seed)
-    found: dict[tuple[float, ...], tuple[int, bool, Recording] | None] = {}
+    found: dict[tuple[float, ...], _Variant | None] = {}
     failure = None
     for grid in _GRIDS:
         for _ in range(_DRAWS):
@@ -34,24 +42,25 @@ def variants_of(maths: str, count: int, seed: int, keep: Collection[str] = ()) -
             if numbers not in found:
                 try:
                     recording = Recording(calculate(maths, dict(zip(varied, numbers))).result)
-                    found[numbers] = zeros_in(recording), not is_easy(recording), recording
+                    awkwardness = zeros_in(recording, within=_TINY), not is_easy(recording)
+                    found[numbers] = _Variant(zeros_in(recording), awkwardness, recording)
                 except MathsError as error:
                     found[numbers], failure = None, failure or error
-        usable = [each for each in found.values() if each]
-        if sum(not zeros for zeros, _, _ in usable) >= count:
+        # Some formulas always have a gradient of 0, as the smaller side of max(a, b) has.
+        fewest = min((each.zeros for each in found.values() if each), default=0)
+        best = [each for each in found.values() if each and each.zeros == fewest]
+        best.sort(key=lambda each: each.awkwardness)
+        if len(best) >= count and (grid is not _GRIDS[0] or not best[count - 1].awkwardness[0]):
             break
-    if not usable:
+    if not best:
         raise MathsError(
             f"{failure} No other numbers that were tried work either; give the inputs some that do."
         )
-    # Some formulas always have a gradient of 0, as the smaller side of max(a, b) has. That is no accident.
-    fewest = min(zeros for zeros, _, _ in usable)
-    best = [recording for zeros, _, recording in sorted(usable, key=lambda each: each[1]) if zeros == fewest]
     if len(best) < count:
         raise ArgumentError(
             f"Only {counted(len(best), 'variant')} of this formula could be found; ask for no more."
         )
-    return best[:count]
+    return [each.recording for each in best[:count]]
 
 
 def _varied(maths: str, keep: Collection[str]) -> dict[str, float | None]:

@@ -221,3 +221,17 @@ def test_a_penalty_that_is_left_out_is_named_even_where_the_function_edits_in_pl
     assert "0.2 times the array itself is added" in gradcheck(cost, W, grad=data).message
     assert "0.1 times the array itself is subtracted" in gradcheck(cost, W, grad=data + 0.3 * W).message
     assert "penalty" not in gradcheck(cost, W, grad=data + W * W).message
+
+
+@pytest.mark.parametrize("factor", [2, 0])
+def test_a_function_that_ignores_its_argument_is_refused(factor):
+    W = np.ones(3)
+    with pytest.raises(MicrogradError, match="does not use argument 0"):
+        mp.gradcheck(lambda _: np.sum(W**2), W, grad=factor * W)
+
+
+def test_a_function_that_is_only_flat_is_checked():
+    x = -np.ones(3)
+    for f in lambda x: np.maximum(x, 0).sum(), lambda x: np.where(x > 0, x, 0).sum():
+        assert mp.gradcheck(f, x, grad=0 * x).ok and not mp.gradcheck(f, x, grad=-x).ok
+    assert mp.gradcheck(lambda x, spare: x.sum(), x, x, grad=(-x, 0 * x)).ok

@@ -47,6 +47,7 @@ MISTAKES = [
     ("slopes", "s * (1 - s)", "s * (1 + s)", "local", CHANGED),
     ("slopes", "3 * self.data**2", "3 * self.data", "local", CHANGED),
     ("slopes", "(factor,)", "(1,)", "local", CHANGED),
+    ("recursive", "math.sin(x.number)", "math.sin(x)", "raises", CHANGED),
     ("recursive", "math.cos(x.number)", "math.sin(x.number)", "local", CHANGED),
     ("switch", "up * node.value]", "up * node.args[0].value]", "local", CHANGED),
     ("table", "up / (2 * math.sqrt(x))", "up / math.sqrt(x)", "local", CHANGED),

@@ -70,6 +70,11 @@ def test_a_mistake_must_be_a_wrong_guess_that_can_be_made(lesson_with, call):
         Transcript(lesson_with(f"predict('Which?', {call})"))
 
 
+def test_a_choice_cannot_be_a_key_of_the_terminal(lesson_with):
+    with pytest.raises(ArgumentError, match="one letter"):
+        Transcript(lesson_with("predict('Which?', 'q', '', choices=['e', 'q'])"))
+
+
 def test_a_picture_keeps_the_palette_when_it_is_saved_after_the_run(lesson_with):
     code = "import matplotlib.pyplot as plt\nbegin()\nshow(plt.axes(facecolor='C1'), '', main=True)"
     assert plots.COLORS[1].lower().encode() in Transcript(lesson_with(code)).main_picture.image("svg")

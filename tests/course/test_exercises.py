@@ -21,11 +21,15 @@ STOPPED = "You stopped your answer at line 2. Does it have a loop that never end
         ("def double(x):\n  y = ...\n  return 2 * y", BLANK.message),
         ("", "Your answer must define `double`."),
         ("def double(x)\n  return 4", "Python cannot read line 1 of your answer: expected ':'."),
-        ("def double(x):\n  return y", "Line 2 of your answer raised NameError: name 'y' is not defined"),
+        (
+            "def half(x): return x.half\ndef double(x): return 4 * half(x)",
+            "Line 1 of your answer raised AttributeError: 'int' object has no attribute 'half'\n"
+            "  2 | def double(x): return 4 * half(x)\n  1 | def half(x): return x.half",
+        ),
         ("two = 4\ndef double(x): return x", "Not yet. Too small."),
         ("\0", "Python cannot read your answer: source code string cannot contain null bytes."),
         ("def double(x):\n  raise KeyboardInterrupt", STOPPED),
-        ("raise SystemExit(3)", "Line 1 of your answer raised SystemExit: 3"),
+        ("raise SystemExit(3)", "Line 1 of your answer raised SystemExit: 3\n  1 | raise SystemExit(3)"),
     ],
 )
 def test_verdicts(code, message):

@@ -9,9 +9,10 @@ from click.testing import CliRunner
 
 import micrograd_plus as mp
 from micrograd_plus.cli import main
+from micrograd_plus.course.blocks import Walkthrough
 from micrograd_plus.course.screen import Screen
 from micrograd_plus.course.scripts import Lesson, all_lessons, find
-from micrograd_plus.course.terminal import Terminal
+from micrograd_plus.course.terminal import Prompt, Terminal
 from micrograd_plus.course.viewing import inline_image
 
 pexpect = pytest.importorskip("pexpect")
@@ -74,7 +75,7 @@ def test_pauses_predictions_and_opening_a_picture(tmp_path):
     learner.child.send("\r")
     assert "The answer" not in learner.sees("Your guess")
     learner.child.sendline("6,0")
-    learner.types("12/2", at="with a point for decimals")
+    learner.types("600%", at="with a point for decimals")
     learner.sees("Right.")
     learner.presses("\r")
     learner.presses("\r")
@@ -93,7 +94,7 @@ def test_exercises_at_the_prompt_and_in_a_file(tmp_path):
     learner.sees("Type a bare number")
     learner.types("4\x1b[D2*", at="output = ")  # the left arrow, so this is 2*4
     learner.types("h", at="That is the weighted sum alone")
-    learner.types("4×5 − 6×2 − 1", at="Go in three steps")
+    learner.types("4×sqrt(25) − 6×2 − 1", at="Go in three steps")
     learner.sees("Right.")
     learner.presses("\r")
     learner.types("s", at="q quit.")
@@ -256,6 +257,25 @@ def test_a_narrow_terminal_keeps_formulas_whole_and_control_characters_out(monke
     screen.prose("So the gradient $1 + 3 = 4$ wins.")
     screen.note("[red]\x1b[2J")
     assert capsys.readouterr().out == "\nSo the gradient\n1 + 3 = 4 wins.\n[red]\\x1b[2J\n"
+
+
+def test_a_long_line_of_code_goes_on_further_in(monkeypatch, capsys):
+    monkeypatch.setenv("COLUMNS", "30")
+    Screen(pause=False, when_full=lambda: None).code(
+        "if a:\n    total = first + second + third\nprint(total)"
+    )
+    depths = [len(line) - len(line.lstrip()) for line in capsys.readouterr().out.splitlines() if line]
+    assert depths == [4, 8, 16, 4]
+
+
+def test_a_long_pass_is_told_by_its_outline(tmp_path, capsys):
+    with mp.watch():
+        total = mp.Value(1)
+        for _ in range(500):
+            total = total.tanh()
+    Prompt(tmp_path, 0, False, None).present(Walkthrough(mp.explain(total), "", is_quiz=False))
+    shown = capsys.readouterr().out
+    assert "total = total.tanh()" in shown and shown.count("\n") < 20
 
 
 def test_a_narrow_terminal_loses_no_digit_of_a_table(monkeypatch, capsys):

@@ -34,7 +34,6 @@ def test_predictions(lesson):
 
 
 def test_salt_matters_more(lesson):
-    lesson.says("salt matters more than sugar")
     assert -lesson.sweetness(0, 1) > lesson.sweetness(1, 0) > 0
 
 
@@ -51,13 +50,11 @@ def test_the_bias_asks_for_one_gram(lesson):
 
 
 def test_a_lower_bias_is_harder_to_please(lesson):
-    lesson.says("the lower the bias, the more sweetness it takes")
     passed = [lesson.judge(lesson.sugars, lesson.salts, bias).sum() for bias in (0, -1, -9)]
     assert passed[0] > passed[1] > passed[2]
 
 
 def test_the_bias_slides_the_line(lesson):
-    lesson.says("A bias slides it away without turning it")
     lines = [panel.lines[0].get_data() for panel in lesson.panels]
     slopes, heights = np.transpose([np.polyfit(*line, 1) for line in lines])
     assert np.allclose(slopes, slopes[0])

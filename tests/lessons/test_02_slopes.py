@@ -47,7 +47,6 @@ def test_the_square(lesson):
 
 
 def test_nudging_fails_at_both_ends(lesson):
-    lesson.says("Nudging fails at both ends")
     assert lesson.errors[0] == 1 and lesson.errors[-1] == 6
     assert 7 <= lesson.powers[lesson.errors.argmin()] <= 9
     lesson.says("only about half of the 16 digits")
@@ -57,7 +56,6 @@ def test_nudging_fails_at_both_ends(lesson):
 
 
 def test_backward_agrees_with_the_nudges(lesson):
-    lesson.says("they are exact")
     assert (lesson.w.grad, lesson.x.grad, lesson.b.grad) == (3, 4, 1)
     assert all(f"with respect to {slope}.000" in lesson.printed for slope in ("w: 3", "x: 4", "b: 1"))
 

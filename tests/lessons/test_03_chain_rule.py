@@ -55,7 +55,6 @@ def test_the_table_of_local_derivatives(lesson):
 
 
 def test_the_pencil_agrees_with_backward(lesson):
-    lesson.says("They agree")
     lesson.says("The gradient of $p$ is 10")
     lesson.says(r"the gradient of $m$ is $1 \times 10$")
     by_hand = [getattr(lesson, f"grad_{name}") for name in "ymzpwxb"]
@@ -69,14 +68,12 @@ def test_what_the_gradient_of_w_foretells(lesson):
 
 
 def test_the_chains_begin_alike(lesson):
-    lesson.says("They all *begin* alike")
     assert {tuple(chain.slopes[:3]) for chain in lesson.chains.values()} == {(10, 1, 1)}
     lesson.says("Four steps forward, then one step back for each edge")
     assert [step.phase for step in lesson.story.steps] == ["forward"] * 4 + ["seed"] + ["backward"] * 6
 
 
 def test_no_node_feeds_two_others(lesson):
-    lesson.says("each node fed only one other")
     for result in lesson.y, lesson.out:
         sources = [step.source for step in mp.explain(result).steps if step.phase == "backward"]
         assert len(sources) == len(set(sources))

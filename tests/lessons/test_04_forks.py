@@ -40,21 +40,18 @@ def test_the_gradient_is_a_sum_over_paths(lesson):
     lesson.says("= 1 + 3 = 4")
     story = mp.explain(lesson.b)
     assert sorted(path.product for path in story.why(lesson.x).paths) == [1, 3]
-    lesson.says("It writes them from the result back")
     assert "b → a → x" in lesson.printed
     lesson.says("It goes from 0 to 1, and then from 1 to 4")
     assert [step.total for step in story.steps if step.source is lesson.x] == [1, 4]
 
 
 def test_overwriting_is_right_only_without_a_fork(lesson):
-    lesson.says("on any graph without a fork the answer is right")
     tree = {"u": [], "v": [], "p": [("u", 2), ("v", -3)], "y": [("p", 5)]}
     assert lesson.overwriting(tree) == lesson.backpropagate(tree) == {"u": 10, "v": -15, "p": 5, "y": 1}
 
 
 def test_the_three_methods_side_by_side(lesson):
     lesson.says("It gets 4, which is right")
-    lesson.says("Only `backpropagate` gets both right")
     lesson.says("$t$ gets $4 × 2 = 8$")
     assert [row[1:] for row in lesson.results] == [(3, 6), (4, 6 + 8), (4, 8)]
     assert (lesson.x.grad, lesson.t.grad) == (4, 8)
@@ -64,7 +61,6 @@ def test_paths_double_while_edges_add_up(lesson):
     lesson.says("each step doubles the number of paths, and yet it adds only two edges")
     assert list(lesson.paths) == [2**length for length in lesson.lengths]
     assert list(lesson.edges) == [2 * length for length in lesson.lengths]
-    lesson.says("that gradient is also the number of paths")
     lesson.says("in 100 steps")
     assert (lesson.start.grad, 100) == (lesson.paths[-1], lesson.edges[-1])
     lesson.says("more than 35 years")
@@ -72,12 +68,10 @@ def test_paths_double_while_edges_add_up(lesson):
 
 
 def test_both_leaves_of_the_quiz_are_forks(lesson):
-    lesson.says("Both leaves are forks")
     assert [mp.explain(lesson.out).why(leaf).count for leaf in (lesson.u, lesson.v)] == [2, 2]
 
 
 def test_a_leaf_adds_up_across_passes(lesson):
-    lesson.says("A leaf goes on adding")
     assert lesson.printed.endswith("4.0\n8.0")
 
 

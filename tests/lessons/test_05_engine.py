@@ -54,7 +54,6 @@ def test_predictions(lesson):
 
 
 def test_the_tester_passes_the_engine_and_names_the_slip(lesson):
-    lesson.says("The tester finds the same slip by itself")
     assert "True" in lesson.printed.splitlines()
     assert {mistake.kind for mistake in lesson.report.mistakes} == {"upstream"}
     assert lesson.report.mistakes[0].place.text == "source.grad += local"
@@ -74,30 +73,24 @@ def test_sources_come_first(lesson):
 
 
 def test_it_gives_the_same_answers(lesson):
-    lesson.says("it will give the same answers")
     assert [number.grad for number in lesson.mine] == [lesson.a.grad, lesson.b.grad] == [24, 21]
     assert lesson.worst < 1e-12
 
 
 def test_it_notes_the_same_edges(lesson):
-    lesson.says("Your engine noted the same number on every edge")
     order = lesson.in_order(lesson.formula(lesson.Number(2), lesson.Number(3)))
     steps = [step for step in mp.explain(lesson.y).steps if step.phase == "backward"]
     assert sorted((node.data, local) for node in order for _, local in node.edges) == sorted(
         (step.value, step.local) for step in steps
     )
-    lesson.says("a fork inside the graph")
-    lesson.says("The inner fork is $p$")
     assert [step.source.label for step in steps if step.source.operation].count("p") == 2
 
 
 def test_explain_finds_the_formula_of_a_new_operation(lesson):
-    lesson.says("It found the formula by running your rule")
     assert "= 3 · x² =" in str(lesson.blocks_of(Walkthrough)[0].explanation)
 
 
 def test_nudging_judges_the_rules(lesson):
-    lesson.says("It sides with `cube`")
     assert lesson.nudged == approx([mp.grad(lesson.cube)(at) for at in lesson.dots], abs=1e-6)
     lesson.says("They agree at 0 too")
     assert mp.grad(lesson.bad_cube)(0.0) == mp.grad(lesson.cube)(0.0)
@@ -106,7 +99,6 @@ def test_nudging_judges_the_rules(lesson):
 
 
 def test_what_the_real_engine_adds(lesson):
-    lesson.says("`Number` gives a wrong answer in silence")
     assert [row[1:] for row in lesson.outcomes] == [
         ("`AttributeError`", "gradient 3"),
         ("`RecursionError`", "gradient 1"),

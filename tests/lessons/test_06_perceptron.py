@@ -75,7 +75,6 @@ def test_the_rule_is_the_one_that_the_library_uses(lesson):
 
 
 def test_the_rule_learns_all_but_xor_and_its_opposite(lesson):
-    lesson.says("If any line can sort the examples, this rule always finds one")
     unlearnt = []
     for targets in itertools.product((0, 1), repeat=4):
         perceptron = nn.Perceptron(2)
@@ -85,7 +84,6 @@ def test_the_rule_learns_all_but_xor_and_its_opposite(lesson):
 
 
 def test_xor_goes_round_in_a_circle(lesson):
-    lesson.says("go round in a circle for ever")
     before = [p.data for p in lesson.stuck.parameters()]
     again = nn.Perceptron(before[:2], before[2])
     assert lesson.one_round(again, lesson.XOR) > 0
@@ -93,12 +91,10 @@ def test_xor_goes_round_in_a_circle(lesson):
 
 
 def test_a_step_stops_every_gradient(lesson):
-    lesson.says("it wipes out every gradient behind it")
     assert (lesson.z.data, lesson.w.grad, lesson.x.grad, lesson.b.grad) == (-1, 0, 0, 0)
 
 
 def test_e_is_where_slope_equals_height(lesson):
-    lesson.says("its slope is its own value")
     ratios = {name: [slope / height for height, slope in row] for name, row in lesson.growth.items()}
     assert ratios["2"] == approx([math.log(2)] * 3)
     assert ratios["3"] == approx([math.log(3)] * 3)
@@ -108,7 +104,6 @@ def test_e_is_where_slope_equals_height(lesson):
 def test_the_sigmoid_and_its_slope(lesson):
     assert lesson.soft.data == approx(mp.sigmoid(-1))
     assert "slope 0.1966\na * (1 - a) = 0.1966" in lesson.printed
-    lesson.says("it tells a near miss from a wild one")
     assert [p.data for p in lesson.chances] == approx([0.02, 0.12, 0.27, 0.73], abs=0.005)
 
 
@@ -122,7 +117,6 @@ def test_the_sigmoid_in_four_steps(lesson):
     assert list(path.slopes) == approx([-1 / u.data**2, 1, t.data, -1])
     assert path.product == approx((t / u**2).data)
     assert (t / u).data == approx(1 - a.data)
-    lesson.says("It is steepest in the middle, and nowhere quite flat")
     slopes = [mp.grad(mp.sigmoid)(at) for at in np.linspace(-6, 6, 13)]
     assert np.argmax(slopes) == 6 and min(slopes) > 0
 

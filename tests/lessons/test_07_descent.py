@@ -43,22 +43,18 @@ def test_one_adjustment(lesson):
     lesson.says("The neuron says 4 and the target is 1, so the loss is 9")
     lesson.says("The gradient of `w_sugar` is 12")
     assert (lesson.cake.data, lesson.loss.data, lesson.w_sugar.grad) == (4, 9, 12)
-    lesson.says("The loss fell")
     assert lesson.new_loss.data == approx(1.44)
 
 
 def test_the_ball_slows_down(lesson):
-    lesson.says("The hops get shorter")
     assert (np.diff(lesson.paths[0.06], 2) < 0).all()
     assert lesson.paths[0.06][-1] == approx(4, abs=0.1)
 
 
 def test_rates_too_small_and_too_large(lesson):
-    lesson.says("Too small a rate is safe, but slow")
     slow, wild = (np.array(lesson.paths[rate]) for rate in (0.005, 0.27))
     assert (np.diff(lesson.valley(slow)) < 0).all()
     assert slow[-1] < 2
-    lesson.says("it lands higher up on the far side")
     assert (np.diff(lesson.valley(wild)) > 0).all()
     assert ((wild[1:] - 4) * (wild[:-1] - 4) < 0).all()
     lesson.says("above 0.25 it diverges")
@@ -66,14 +62,12 @@ def test_rates_too_small_and_too_large(lesson):
 
 
 def test_the_gradient_points_the_steepest_way_up(lesson):
-    lesson.says("the gradient points the steepest way up")
     assert (lesson.across.grad, lesson.up.grad) == (lesson.w_sugar.grad, lesson.w_salt.grad) == (12, 6)
     assert max(range(360), key=lesson.height_after_step) == round(lesson.pointing) == 27
     assert min(range(360), key=lesson.height_after_step) == 27 + 180
 
 
 def test_baking_time_is_learned(lesson):
-    lesson.says("it takes a large rate")
     assert lesson.brownness(lesson.times[-1]) == approx(0.7, abs=1e-3)
     timid = lesson.descend(lambda minutes: (lesson.brownness(minutes) - 0.7) ** 2, 25, 0.1, 40)
     assert timid[-1] < 26
@@ -86,7 +80,6 @@ def test_the_first_cake_is_outweighed(lesson):
 
 
 def test_training_finds_the_neuron_of_lesson_1(lesson):
-    lesson.says("The cost falls at every adjustment")
     assert (np.diff(lesson.costs) < 0).all()
     assert lesson.costs[-1] < 1e-5
     assert "sugar 4.00   salt -6.00   dough -1.00" in lesson.printed
@@ -94,9 +87,7 @@ def test_training_finds_the_neuron_of_lesson_1(lesson):
 
 
 def test_forgetting_to_clear(lesson):
-    lesson.says("This engine notices, and stops")
     assert "zero_grad()" in lesson.printed
-    lesson.says("swings past and never settles")
     assert min(lesson.unwashed[-10:]) < 2 < 6 < max(lesson.unwashed[-10:])
     assert lesson.washed[-1] == approx(4)
 

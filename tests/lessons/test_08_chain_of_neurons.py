@@ -55,7 +55,6 @@ def test_predictions_match_the_rounded_working(lesson):
 
 
 def test_the_slip_is_named(lesson):
-    lesson.says("the message was never multiplied by the sigmoid's slope")
     assert "local derivative" in lesson.report.message
     assert mp.check_gradients(lesson.C, {lesson.z2: lesson.message * lesson.a[2] * (1 - lesson.a[2])}).ok
 
@@ -73,7 +72,6 @@ def test_the_three_terms_follow_their_rules(lesson):
 
 
 def test_the_three_moves_give_the_engines_gradients(lesson):
-    lesson.says(r"Each $\delta$ is also the gradient of that neuron's bias")
     for place, (_, w, b, z, _) in lesson.neurons.items():
         assert f"neuron {place}:   bias {b.grad:6.3f}   weight {w.grad:6.3f}" in lesson.printed
         assert b.grad == z.grad
@@ -93,7 +91,6 @@ def test_a_fork_adds_its_messages(lesson):
 
 
 def test_sigmoids_make_the_gradient_vanish(lesson):
-    lesson.says("They shrink as they go back")
     assert abs(lesson.z1.grad) < abs(lesson.z2.grad) < abs(lesson.z3.grad)
     lesson.says("each one keeps less than a quarter of the gradient")
     sizes = np.array(lesson.sigmoids)
@@ -118,6 +115,5 @@ def test_relus_pass_it_on_but_the_weights_still_multiply(lesson):
 
 
 def test_a_dead_neuron_blocks_the_chain(lesson):
-    lesson.says("one of those blocks everything behind it")
     shifts = iter([0, 0, 0, 0, -5, 1, 0, 0, 0, 0])
     assert lesson.bias_gradients(lambda z: mp.relu(z + next(shifts)), 1) == [0] * 5 + [1] * 5

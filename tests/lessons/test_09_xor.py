@@ -60,7 +60,6 @@ def test_the_network_built_by_hand(lesson):
     lesson.says("it stays at 0 unless *both* are on")
     assert lesson.helped == [[0, 0], [1, 0], [1, 0], [2, 1]]
     assert "[0.0, 1.0, 1.0, 0.0]" in lesson.printed
-    lesson.says("the upper unit is `count` and the lower one is `both`")
     assert [unit.data for unit in lesson.hidden([1, 1])] == lesson.helped[-1]
     lesson.says("its gradient is $1 - 2$")
     inputs = [Value(1), Value(1)]
@@ -83,7 +82,6 @@ def test_the_count_of_parameters(lesson):
 
 
 def test_equal_units_stay_equal(lesson):
-    lesson.says("stay copies of each other for ever")
     twins = nn.MLP(2, [3, 1], output="sigmoid")
     for p in twins.parameters():
         p.data = 0.5
@@ -94,19 +92,16 @@ def test_equal_units_stay_equal(lesson):
 
 
 def test_the_wide_network_learns_xor(lesson):
-    lesson.says("Low, high, high, low")
     outputs = lesson.model.predict(lesson.CASES)
     assert outputs.ravel() == approx(lesson.XOR, abs=0.25)
     assert lesson.replay.predict(lesson.CASES) == approx(outputs)
 
 
 def test_fit_is_the_same_loop(lesson):
-    lesson.says("Every model has our loop built in")
     assert lesson.wide[0][:20] == approx(lesson.costs[:20])
 
 
 def test_what_lies_between_the_corners_depends_on_the_start(lesson):
-    lesson.says("an accident of where it started")
     between = np.random.default_rng(0).uniform(size=(500, 2))
     random.seed(1)
     other = nn.MLP(2, [16, 1], output="sigmoid")
@@ -117,18 +112,15 @@ def test_what_lies_between_the_corners_depends_on_the_start(lesson):
 
 
 def test_spare_units_make_training_easier(lesson):
-    lesson.says("spare units make a network *easier to train*")
     assert 3 <= lesson.solved[2] <= 20
     assert lesson.solved[16] >= 48
 
 
 def test_stuck_runs_stay_stuck(lesson):
-    lesson.says("at a few favourite heights")
     ends = {seed: run[-1] for seed, run in enumerate(lesson.narrow) if run[-1] >= 0.05}
     near = [min(abs(end - height) for height in (1 / 8, 1 / 6, 1 / 4)) < 0.015 for end in ends.values()]
     assert np.mean(near) > 0.9
 
-    lesson.says("more epochs will not free them")
     by_height = sorted(ends, key=ends.get)
     for seed in by_height[0], by_height[len(ends) // 2], by_height[-1]:
         random.seed(seed)
@@ -140,7 +132,6 @@ def test_stuck_runs_stay_stuck(lesson):
 
 
 def test_stuck_runs_include_dead_units(lesson):
-    lesson.says("If one of them dies")
 
     def has_a_dead_unit(seed):
         random.seed(seed)
@@ -153,7 +144,6 @@ def test_stuck_runs_include_dead_units(lesson):
 
 
 def test_the_pages_tell_a_good_run_from_a_stuck_one(lesson):
-    lesson.says("The page says what it found wrong")
     assert [block.history for block in lesson.blocks_of(TrainingRun)] == [lesson.history, lesson.stuck]
     assert lesson.history.loss == lesson.costs and not lesson.history.findings()
     assert lesson.stuck.loss == approx(lesson.narrow[lesson.unlucky])

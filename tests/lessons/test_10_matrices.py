@@ -42,7 +42,6 @@ def test_the_deltas(lesson):
 
 
 def test_the_moves_in_matrix_form(lesson):
-    lesson.says("The engine finds the same gradients for $W$ and $x$")
     assert lesson.W.grad == approx(np.outer(lesson.delta, lesson.cake))
     assert lesson.x.grad == approx(lesson.weights.T @ lesson.delta)
     lesson.says(r"$2 \cdot 4 - 4 \cdot 1 = 4$")
@@ -57,7 +56,6 @@ def test_the_picture_spells_its_rules_as_the_prose_does(lesson):
 
 
 def test_values_and_tensors_agree(lesson):
-    lesson.says("The gradients are the same")
     neurons = lesson.layer.neurons
     assert [[w.grad for w in neuron.w] for neuron in neurons] == lesson.W.grad.tolist()
     assert [neuron.b.grad for neuron in neurons] == lesson.b.grad.tolist()
@@ -71,7 +69,6 @@ def test_a_batch_is_its_examples_one_by_one(lesson):
 
 
 def test_what_is_copied_is_summed(lesson):
-    lesson.says("the sum of the examples' outer products")
     W, b, deltas = Tensor(lesson.weights), Tensor(lesson.biases), np.arange(8.0).reshape(4, 2)
     (lesson.X @ W.T + b).backward(deltas)
     assert W.grad == approx(sum(map(np.outer, deltas, lesson.X)))
@@ -79,7 +76,6 @@ def test_what_is_copied_is_summed(lesson):
 
 
 def test_linear_layers_collapse(lesson):
-    lesson.says("It is a *single layer*")
     assert lesson.bent.data.ravel().tolist() == [0, 1, 1, 0]
     assert lesson.straight.data.ravel().tolist() == lesson.merged.data.ravel().tolist() == [2, 1, 1, 0]
 

@@ -55,11 +55,8 @@ def test_the_wishes_for_the_outputs(lesson):
 
 
 def test_weights_are_wished_in_proportion_to_their_inputs(lesson):
-    lesson.says("it inherits the sum's wish")
     assert np.allclose(lesson.bias_wishes, -lesson.z.grad)
-    lesson.says("a weight's wish is the bias's wish times that weight's input")
     assert np.allclose(lesson.weight_wishes, np.outer(-lesson.z.grad, lesson.a.data))
-    lesson.says("joins the most active hidden neuron to the output that *ought* to be active")
     assert lesson.weight_wishes.max() == lesson.weight_wishes[2, lesson.a.argmax()]
     lesson.says("nine times as strong")
     assert lesson.weight_wishes[2, 0] / lesson.weight_wishes[2, 1] == pytest.approx(9)
@@ -76,7 +73,6 @@ def test_the_pulls_on_a_hidden_neuron_add(lesson):
 def test_every_example_must_vote(lesson):
     assert "[2 2 2 2]" in lesson.printed
     assert "[0 1 2 3]" in lesson.printed
-    lesson.says("its gradient is the average of their gradients")
     assert np.allclose(lesson.votes[:, :4].mean(axis=1), lesson.votes[:, 4])
     lesson.says("one example pulls up and three pull down")
     assert np.array_equal(np.sign(lesson.votes[:, :4]), 2 * np.eye(4) - 1)
@@ -93,19 +89,16 @@ def test_squared_error_whispers_when_it_is_most_wrong(lesson):
     lesson.says("multiplies the gradient by about 400, and the flat sigmoid divides it by about 400")
     assert mp.grad(mp.log)(lesson.chance.data) == pytest.approx(400, rel=0.02)
     assert 1 / mp.grad(mp.sigmoid)(-6.0) == pytest.approx(400, rel=0.02)
-    lesson.says("the squared error gives up, and the cross-entropy pushes hardest")
     squared, entropy = lesson.loudness["squared error"], lesson.loudness["cross-entropy"]
     assert squared[0] < squared.max() / 100
     assert (np.diff(entropy) < 0).all()
 
 
 def test_the_gradient_of_softmax_and_cross_entropy(lesson):
-    lesson.says("= p - y$$")
     assert np.allclose(lesson.logits.grad, lesson.p.data - np.eye(4)[2])
     assert nn.cross_entropy(lesson.logits, 2).item() == pytest.approx(lesson.surprise.item())
     lesson.says("some 750 behind the leader, its probability rounds to 0")
     assert np.exp(-750) == 0 < np.exp(-740)
-    lesson.says("it goes back to the logits by itself")
     assert nn.cross_entropy(mp.softmax(lesson.logits), 2).item() == pytest.approx(lesson.surprise.item())
 
 
@@ -117,8 +110,7 @@ def test_the_gradient_of_softmax_and_cross_entropy(lesson):
         (nn.binary_cross_entropy, "sigmoid", [1, 1, 0]),
     ],
 )
-def test_each_pair_gives_output_minus_target(lesson, loss, activation, target):
-    lesson.says("in proportion to the output minus the target")
+def test_each_pair_gives_output_minus_target(loss, activation, target):
     sums = np.array([-4.0, 0.5, 2.0])
     ratios = mp.grad(lambda z: loss(z, np.array(target)))(sums) / (nn.ACTIVATIONS[activation](sums) - target)
     assert ratios[0] > 0

@@ -61,8 +61,6 @@ def test_the_cross_is_the_bottom(lesson):
 
 
 def test_steepest_descent_bounces_and_creeps(lesson, directions):
-    lesson.says("bounces from wall to wall, and then creeps along the floor")
-    lesson.says("Across the valley, the gradient changes sign at every step")
     along, across = directions @ np.diff(lesson.steepest, axis=0).T
     assert (across[1:] * across[:-1] < 0).all()
     assert (along[1:] * along[:-1] > 0).all()
@@ -70,7 +68,6 @@ def test_steepest_descent_bounces_and_creeps(lesson, directions):
 
 
 def test_a_higher_rate_diverges(lesson):
-    lesson.says("Each bounce now lands higher up the wall than the last")
     assert (np.diff([lesson.cost(p) for p in lesson.hasty]) > 0).all()
 
 
@@ -82,32 +79,26 @@ def test_mini_batches_go_as_far_for_less(lesson):
 
 
 def test_mini_batches_never_settle(lesson):
-    lesson.says("the path never quite settles")
     whole, sampled = (np.abs(np.diff(p[-10:], axis=0)).mean() for p in (lesson.steepest, lesson.stochastic))
     assert sampled > 2 * whole
 
 
 def test_adam_ignores_the_size_of_the_gradient(lesson):
-    lesson.says("Both parameters moved by the learning rate, though their slopes differ")
     by_weight, by_bias = mp.grad(lesson.cost)(lesson.adam[0])
     assert by_weight / by_bias > 2
     assert np.allclose(lesson.adam[1] - lesson.adam[0], 0.5)
-    lesson.says("Steepest descent has hardly moved, and Adam has not noticed")
     assert np.allclose(lesson.faint_adam, lesson.adam, atol=1e-3)
     assert lesson.cost(lesson.faint_steepest[-1]) > 0.8 * lesson.cost(lesson.faint_steepest[0])
 
 
 def test_the_shapes_of_the_paths(lesson, directions):
-    lesson.says("Momentum gains ground along the floor")
     rolled, crept = (abs((p[10] - lesson.bottom) @ directions[0]) for p in (lesson.rolling, lesson.steepest))
     assert rolled < crept / 2
     assert lesson.cost(lesson.rolling[12]) < lesson.cost(lesson.steepest[12]) - 0.1
-    lesson.says("swings from side to side")
     assert np.count_nonzero(np.diff(np.sign((lesson.adam - lesson.bottom) @ directions[1]))) >= 3
 
 
 def test_conjugate_gradient_keeps_what_it_won(lesson):
-    lesson.says("the slope along the old direction stays at zero")
     start, turn, end = lesson.conjugate[:3]
     for share in 0, 0.5, 1:
         assert mp.grad(lesson.cost)(turn + share * (end - turn)) @ (turn - start) == pytest.approx(
@@ -116,7 +107,6 @@ def test_conjugate_gradient_keeps_what_it_won(lesson):
 
 
 def test_the_order_of_finishing(lesson):
-    lesson.says("Conjugate gradient wins here")
     lesson.says("Adam comes last here, because it keeps 0.9 of its momentum")
     last = {name: height[-5:].mean() for name, height in lesson.heights.items()}
     assert last["conjugate gradient"] < 1e-12
@@ -127,7 +117,6 @@ def test_the_order_of_finishing(lesson):
 
 
 def test_fit_combines_the_three(lesson):
-    lesson.says("Adam, on mini-batches, with a schedule. That is what `fit` does")
     spelt_out = {"optimizer": optim.Adam, "batch_size": 32, "lr": optim.cosine_decay(0.03, warmup=0.1)}
     by_default, as_told = (
         nn.Sequential([nn.Dense(1)], seed=0).fit(lesson.sugar[:, None], lesson.taste, epochs=2, **settings)
@@ -137,7 +126,6 @@ def test_fit_combines_the_three(lesson):
 
 
 def test_the_small_valley_bounces_and_creeps(lesson):
-    lesson.says("Watch `x` change its sign at every step, while `y` only creeps")
     lesson.small_valley.backward()
     x, y = (1 - 0.18 * leaf.grad / leaf.data for leaf in (lesson.across_it, lesson.along_it))
     assert -1 < x < 0 < 0.9 < y < 1  # what a step multiplies each by

@@ -42,7 +42,6 @@ def test_the_piles(lesson):
 
 def test_it_overfits(lesson):
     lesson.says("At first the two fall together. Then they part")
-    lesson.says("Most of the training did harm")
     history, best = lesson.history, lesson.history.best_epoch
     assert 0 < best < 400
     assert history.loss[0] > history.loss[best] > 1.5 * history.loss[-1]
@@ -50,7 +49,6 @@ def test_it_overfits(lesson):
 
 
 def test_early_stopping_goes_back_to_the_best(lesson):
-    lesson.says("stop, and go back to the copy")
     history = lesson.short_history
     assert len(history.loss) == history.best_epoch + 51
     assert lesson.scores["early stopping"][1] == pytest.approx(min(history.val_loss))
@@ -66,19 +64,16 @@ def test_what_the_penalties_do_to_the_weights(lesson):
 
 @pytest.mark.parametrize("cure", CURES)
 def test_each_cure_makes_the_trade(lesson, cure):
-    lesson.says("Every cure makes the training cost *worse*, and the validation cost better")
     (fit, held_back), (cured_fit, cured_held_back) = lesson.scores["no cure"], lesson.scores[cure]
     assert cured_fit > 1.2 * fit
     assert cured_held_back < held_back / 1.2
 
 
 def test_the_cures_are_better_on_new_points(lesson):
-    lesson.says("The cures keep closer to the moons")
     fresh = datasets.moons(20_000, noise=0.35, seed=99)
     plain, *cured = (lesson.models[name].evaluate(*fresh) for name in ("no cure", *CURES))
     assert max(scores["loss"] for scores in cured) < plain["loss"] / 1.2
     assert np.mean([scores["accuracy"] for scores in cured]) > plain["accuracy"]
-    lesson.says("No network can expect them all")
     assert max(scores["accuracy"] for scores in cured) < 0.95
 
 
@@ -87,17 +82,14 @@ def test_the_rules_of_thumb(lesson):
     lesson.says("A learning rate can ruin the network in two ways")
     assert min(rate[0.0003], rate[3]) > 0.25
     assert rate[0.03] < 0.05
-    lesson.says("far wider than it needs to be does no harm here")
     assert width[2] > 0.25
     assert width[64] < 0.05
     lesson.says("nothing is gained beyond two hidden layers")
     assert min(depth[4], depth[8]) > depth[2] - 0.03
-    lesson.says("Depth bought us little here")
     assert depth[1] < 0.15
 
 
 def test_a_mark_from_80_points_is_rough(lesson):
-    lesson.says("luck can put it a good way above or below")
     winner = lesson.models[lesson.winner]
     marks = [winner.evaluate(*datasets.moons(80, noise=0.35, seed=seed))["loss"] for seed in range(100, 130)]
     assert max(marks) > 1.5 * min(marks)

@@ -34,7 +34,6 @@ def test_a_bump_acts_in_one_place(lesson):
 
 
 def test_the_copy_is_a_network_with_one_hidden_layer(lesson):
-    lesson.says("which is a network with one hidden layer")
     lefts = np.arange(6.0)
     heights = lesson.curve(lefts + 0.5)
     hidden, output = nn.Dense(12, "sigmoid", 1, float), nn.Dense(1, "linear", 12, float)
@@ -48,7 +47,6 @@ def test_more_bumps_close_the_gap_but_only_in_range(lesson):
     lesson.says("Each time we double the bumps, the gap is roughly halved")
     gaps = np.array(list(lesson.gaps.values()))
     assert np.allclose(gaps[1:] / gaps[:-1], 0.5, atol=0.1)
-    lesson.says("there are no bumps, and the copy fails")
     assert abs(lesson.copy_of_curve(7, 48) - lesson.curve(7)) > 4
 
 
@@ -60,7 +58,6 @@ def test_every_design_computes_parity(lesson, design, inputs):
 
 
 def test_parity_is_not_exactly_one(lesson):
-    lesson.says("differ only in the last row")
     assert [lesson.deep(row) != (row.sum() == 1) for row in lesson.triples] == [False] * 7 + [True]
 
 
@@ -94,7 +91,5 @@ def test_three_layers_of_two_hold_the_zigzag(lesson):
 
 
 def test_descent_needs_room_to_spare(lesson):
-    lesson.says("In none of its tries does the narrow network find the answer")
     assert min(lesson.errors[2]) > lesson.zigzag.var() / 3
-    lesson.says("spare neurons give descent more ways down")
     assert np.median(lesson.errors[32]) < lesson.zigzag.var() / 10

@@ -92,7 +92,6 @@ def test_the_classic_size(lesson):
 
 
 def test_the_gradient_is_the_image(either):
-    either.says("Every square is that same image, multiplied by a number")
     factors = either.first_gradient[:, either.image.argmax()] / either.image.max()
     assert factors.all()
     assert np.allclose(either.first_gradient, np.outer(factors, either.image), rtol=1e-4, atol=1e-12)
@@ -113,32 +112,25 @@ def test_dead_neurons_are_the_flat_squares(either):
 
 
 def test_the_pictured_mistakes_are_mistakes(either):
-    either.says("worst mistakes")
     assert (either.answers_given[either.worst] != either.labels[either.worst]).all()
-    either.says("The mistakes are uneven")
     assert either.mix_ups.max() > 3 * either.mix_ups.sum() / 90
 
 
 def test_it_is_confident_on_noise(either):
-    either.says("The wide network is far too sure as well")
     assert either.typical > 0.8
     assert either.typical_of_wide > 0.5
 
 
 def test_a_bar_helps_on_digits_but_not_on_noise(either):
-    either.says("the answers that clear a high bar are right more often than the rest")
     sure, right = either.probabilities.max(axis=1) >= 0.9, either.answers_given == either.labels
     assert right[sure].mean() > right[~sure].mean() + 0.15
-    either.says("no guard against noise")
     assert np.mean(either.confidence >= 0.9) > 0.1
 
 
 def test_a_disguised_image_still_looks_like_the_old_digit(either):
-    either.says("Most pixels hardly move")
     exercise, scope = either.blocks_of(Task)[2].exercise, dict(either.transcript.namespace)
     exec(exercise.solution, scope)
     forged = scope["disguise"](copy.deepcopy(either.wide), either.image, 8)
-    either.says("you will write the code that made it")
     assert np.allclose(forged, either.forgery, atol=1e-4)
     assert either.wide.predict(forged).argmax() == 8
     assert np.median(abs(forged - either.image)) < 0.1
@@ -155,22 +147,18 @@ def test_only_plain_descent_adds_a_copy_of_the_image(lesson):
         change = np.abs(model[0].weight.data - before)
         return change[change.max(axis=1).argmax()] / change.max()
 
-    lesson.says("a step of plain descent adds a faint copy of the image")
     assert np.allclose(step_of(optim.SGD), lesson.image / lesson.image.max(), atol=1e-4)
-    lesson.says("Its steps are therefore no true copy")
     by_adam = step_of(optim.Adam)
     assert by_adam[lesson.image > 0.05].min() > 0.99
     assert not by_adam[lesson.image == 0].any()
 
 
 def test_what_erases_the_random_start(either):
-    either.says("That is why those pixels are plain grey in every square")
     assert either.never_inked[[0, 27, -28, -1]].all()
     undecayed = either.network([16, 16], hidden="relu", output="softmax")
     either.train(undecayed, loss="cross_entropy", epochs=either.EPOCHS, lr=0.02, decay=0)
     weights, start, blank = undecayed[0].weight.data, either.starting_weights, either.never_inked
     assert np.array_equal(weights[:, blank], start[:, blank])
-    either.says("The decay has shrunk it, and the steps of training have piled far larger changes on top")
     assert either.kept_share < 0.1
     assert (weights - start).std() > 3 * start.std()  # so they would hide it even with no decay
     assert abs(either.likeness) < 0.05

@@ -56,9 +56,7 @@ def test_predictions(lesson):
 
 
 def test_the_cyclists(lesson):
-    lesson.says("None hit the tree")
     assert lesson.crashes(lesson.y, lesson.X) == 0
-    lesson.says("most choose the side nearer the middle")
     assert np.mean(lesson.goes_left == (lesson.X > 0)) > 0.6
 
 
@@ -67,7 +65,6 @@ def test_squared_error_asks_for_the_average(lesson):
     assert [mp.nn.mse([mp.Value(a)] * 2, [-1, 1]).data for a in (1, 0)] == [2, lesson.C.data] == [2, 1]
     lesson.says("The two contributions are 1 and −1. The gradient is 0")
     assert sorted(path.product for path in mp.explain(lesson.C).why(lesson.a).paths) == [-1, 1]
-    lesson.says("More neurons or more training would not help")
     true_average = lesson.trees + 1 - 2 * (0.5 + 0.4 * lesson.trees)
     assert np.abs(lesson.plain_route - true_average).mean() < 0.2
     assert lesson.crashes(true_average, lesson.trees) > 0.45
@@ -80,7 +77,6 @@ def test_a_bell_has_an_area_of_one(lesson):
 
 
 def test_the_far_bell_is_left_alone(lesson):
-    lesson.says("moving it a little hardly matters")
     assert 0 < 10 * lesson.pull_on_far < lesson.pull_on_near
 
 
@@ -100,7 +96,6 @@ def test_the_bells_give_back_the_recipe(lesson):
 
 
 def test_another_optimiser_does_too(lesson):
-    lesson.says("The cure did not depend on the optimiser")
     assert lesson.again_crashes == 0
 
 
@@ -111,7 +106,6 @@ def test_absolute_error_asks_for_the_median(lesson):
 
 
 def test_a_shortcut_gets_the_gradient_past_a_flat_tanh(lesson):
-    lesson.says("the gradient gets through even where the tanh is flat")
     scope = dict(lesson.transcript.namespace)
     exec(lesson.blocks_of(Task)[2].exercise.solution, scope)
     layer = scope["Shortcut"](2)

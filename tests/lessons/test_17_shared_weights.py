@@ -54,7 +54,6 @@ def test_drawn_digits_are_called_so(lesson):
 
 
 def test_the_kernel_finds_where_the_ink_begins(lesson):
-    lesson.says("The large answer marks the place where the ink begins")
     assert "1.0 5.0 0.0" in lesson.printed
     lesson.says("Three edges leave each weight")
     assert sorted(path.product for path in mp.explain(lesson.total).why(lesson.w1).paths) == [1, 2, 7]
@@ -65,7 +64,6 @@ def test_a_pixel_gets_one_for_each_window(lesson):
 
 
 def test_the_two_kernels_find_edges(lesson):
-    lesson.says("one map marks the left edge of each stroke, and the other marks the top edge")
     ink = lesson.image.reshape(28, 28)
     for found, pixels in (lesson.left_edges, ink), (lesson.top_edges.T, ink.T):
         row, column = np.unravel_index(found.argmax(), found.shape)
@@ -80,7 +78,6 @@ def test_the_layer_is_a_convolution(lesson):
 
 
 def test_pooling_sends_the_gradient_to_the_largest(lesson):
-    lesson.says("the whole gradient goes to the largest number")
     assert lesson.small_map.grad.tolist() == [[0, 1, 0, 0], [0, 0, 1, 0]]
     lesson.says("The layer that does this is `nn.MaxPool2d`")
     assert mp.nn.MaxPool2d(2)(lesson.small_map[None, None]).data.ravel().tolist() == [5, 9]
@@ -95,18 +92,15 @@ def test_the_cnn_does_more_with_less(either):
     if either.is_mnist:
         either.says("does worse than in lesson 15")
         assert either.scores["dense"] < 0.95
-    either.says("Its kernels began as random numbers")
     assert np.abs(either.cnn[0].weight.data - either.layer.weight.data).mean() > 0.1
 
 
 def test_the_cnn_bears_a_shift_better(either):
-    either.says("The CNN holds up better. It still suffers")
     cnn, dense = np.array(list(either.moved.values()))
     assert (cnn[2:] > dense[2:] + 0.08).all()
     assert cnn[4] < cnn[0] - 0.1
 
 
 def test_shuffling_hurts_only_the_cnn(either):
-    either.says("it has nothing to lose")
     assert either.shuffled["dense"] == pytest.approx(either.scores["dense"], abs=0.025)
     assert either.shuffled["CNN"] < either.scores["CNN"] - 0.06

@@ -55,7 +55,6 @@ def test_the_plain_network_forgets_only_long_messages(lesson):
 
 
 def test_the_cell_state_passes_its_gradient(lesson):
-    lesson.says("The cell state passes almost unchanged, and so does its gradient")
     lesson.new_cell.backward()
     assert lesson.new_cell.data == approx(lesson.cell.data, rel=0.03)
     assert lesson.cell.grad == lesson.forget_gate.data == 0.99
@@ -67,7 +66,6 @@ def test_the_cell_state_passes_its_gradient(lesson):
 
 def test_the_library_runs_the_cell_that_was_built_by_hand(lesson):
     lesson.says("runs these same six lines")
-    lesson.says("in the order $i$, $f$, $g$, $o$")
     layer = mp.nn.LSTM(1, input_dim=1, dtype=float)
     layer.weight_ih_l0.data, layer.weight_hh_l0.data = [[8], [-8], [2], [0.1]], np.full((4, 1), 0.1)
     layer.bias_ih_l0.data, layer.bias_hh_l0.data = [-4, 4, 0, 2], np.zeros(4)
@@ -78,7 +76,6 @@ def test_the_library_runs_the_cell_that_was_built_by_hand(lesson):
 
 
 def test_the_library_runs_the_reader_that_was_built_by_hand(lesson):
-    lesson.says("The library has this same layer, as `nn.RNN`")
     batch, theirs, ours = lesson.messages(3, 5, seed=0)[0], lesson.plain[0], lesson.Recurrent()
     ours(batch)
     ours.update.weight.data = np.hstack([theirs.weight_hh_l0.data, theirs.weight_ih_l0.data])
@@ -87,7 +84,6 @@ def test_the_library_runs_the_reader_that_was_built_by_hand(lesson):
 
 
 def test_the_gradient_reaches_the_first_letter_only_with_a_head_start(lesson):
-    lesson.says("dies away in the plain network, and in an LSTM with no head start")
     left = {name: sizes[0] / sizes[-1] for name, sizes in lesson.reach.items()}
     assert max(left["plain"], left["LSTM, no head start"]) < 2e-3
     assert left["LSTM"] > 0.05
@@ -95,12 +91,10 @@ def test_the_gradient_reaches_the_first_letter_only_with_a_head_start(lesson):
 
 def test_the_lstm_remembers(lesson):
     assert lesson.lstm_score > 0.97
-    lesson.says("differ only in their first letter")
     assert np.flatnonzero((lesson.twins[0] != lesson.twins[1]).any(axis=1)).tolist() == [0]
     lesson.says("In the plain network the two lines merge")
     plain, lstm = (np.abs(history[:, 0] - history[:, 1]).max(axis=1) for history in lesson.states.values())
     assert plain[-1] < 0.02 * plain[0]
-    lesson.says("holds them there to the end")
     assert lstm[20:].min() > 0.8
     assert lstm[-1] > 1
 
@@ -113,5 +107,4 @@ def test_the_figures_in_the_solutions(lesson):
 
 
 def test_it_is_the_head_start_that_lets_the_lstm_learn(lesson):
-    lesson.says("once the gradient could get there")
     assert lesson.train(lesson.lstm_network(head_start=0), length=40) < 0.6

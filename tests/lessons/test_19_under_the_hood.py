@@ -68,7 +68,6 @@ def test_the_sharpest_bend_limits_the_learning_rate(lesson):
 
 
 def test_newton_lands_in_one_step(lesson):
-    lesson.says("bends the same way everywhere, so Newton's method lands on the bottom in one step")
     assert np.allclose(mp.hessian(lesson.valley)(lesson.landing), lesson.hessian)
     assert np.allclose(lesson.landing, np.polyfit(lesson.sugar, lesson.taste, 1))
     lesson.says("169 million entries")
@@ -79,13 +78,11 @@ def test_newton_is_descent_at_one_over_the_bend(lesson):
     lesson.says("a learning rate of 1 over the curvature. At twice that rate you would land just as high")
     slope = mp.grad(lambda w: 5 * (w - 3) ** 2)
     assert [10 - times / mp.grad(slope)(10) * slope(10) for times in (1, 2)] == pytest.approx([3, 3 - 7])
-    lesson.says("it will climb to the top of a hill")
     slope = mp.grad(lambda w: -5 * (w - 3) ** 2)
     assert 10 - slope(10) / mp.grad(slope)(10) == pytest.approx(3)
 
 
 def test_the_small_step_is_what_you_would_write_by_hand(lesson):
-    lesson.says("The names that start with `v` are values, and those with `g` are gradients")
     source = lesson.small_step.source
     names = {node.id for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Name)}
     assert {"v1", "g1", "w", "x", "b"} <= names
@@ -114,13 +111,11 @@ def test_thousands_of_nodes_become_a_few_products(lesson):
 
 
 def test_the_compiled_step_trains_the_scalar_model(lesson):
-    lesson.says("trained as matrices")
     assert lesson.costs[-1] < 0.05
     assert np.array_equal(lesson.our_logits[:, 0] > 0, lesson.y)
 
 
 def test_the_file_is_the_network(lesson):
-    lesson.says("Those arrays are all there is")
     assert sum(array.size for array in lesson.saved.values()) == len(lesson.model.parameters())
     assert np.allclose(lesson.z[:, 0], [lesson.model(x).data for x in lesson.X])
 
@@ -140,7 +135,6 @@ def test_pytorch_agrees(lesson):
 
 def test_what_a_node_records(lesson):
     assert "(3.0, 4.0) 12.0\n40.0\n30.0" in lesson.printed
-    lesson.says("it sorts the nodes by when they were made")
     assert lesson.ordered(lesson.nodes[-1]) == lesson.nodes
     package = Path(mp.__file__).parent
     for name in "engine/node.py", "engine/value.py", "engine/backward.py", "rules/pointwise.py":
@@ -148,11 +142,9 @@ def test_what_a_node_records(lesson):
         assert (package / name).is_file()
 
 
-def test_a_recording_is_replayed_only_where_it_applies(lesson):
-    lesson.says("makes a new one if a shape has changed or an `if` goes the other way")
+def test_a_recording_is_replayed_only_where_it_applies():
     w = mp.Value(2)
     step = mp.compile(lambda x: w * x if x > 0 else w * w, [w])
     assert [step(3.0), step(-3.0)] == [6, 4]
-    lesson.says("such as a `print` or a random number")
     with pytest.warns(EagerWarning):
         mp.compile(lambda x: print(x) or w * x, [w])(3.0)

@@ -69,15 +69,12 @@ def test_the_marker_stops_at_the_first_slip(lesson):
     ("attempt", "name"), list(zip(WRONG["24.4"], ["std", "variance", "centred", "centred", "mean", "x", "x"]))
 )
 def test_an_exercise_names_the_line_at_fault(lesson, attempt, name):
-    lesson.says("names the first gradient that is wrong")
     task = lesson.blocks_of(Task)[3]
     assert f"gradient of {name} is wrong" in task.exercise.attempt(attempt, task.namespace).message
 
 
 def test_the_stand_in_loss_sends_back_what_we_chose(lesson):
-    lesson.says("is then exactly `d_C`")
     assert np.array_equal(lesson.C.grad, lesson.d_C)
-    lesson.says("a row of $B$ with a row of `d_C`")
     assert lesson.A.grad.tolist() == [[up @ row for row in lesson.B.data] for up in lesson.d_C]
 
 
@@ -89,14 +86,12 @@ def test_the_short_form_is_the_cross_entropy(lesson):
     lesson.says(r"= \log(t) - z_2")
     logits = [lesson.z0, lesson.z1, lesson.z2]
     assert lesson.surprise.data == approx(nn.cross_entropy(logits, 2, from_logits=True).item())
-    lesson.says("That is $p - y$")
     assert [z.grad for z in logits] == approx(np.array([1, 3, 4]) / 8 - [0, 0, 1])
     lesson.says("it does not matter if one rounds to 0")
     assert mp.grad(lambda z: nn.cross_entropy(z, 1))(np.array([1000.0, -1000])).tolist() == [1, -1]
 
 
 def test_normalise_is_the_library_s(lesson):
-    lesson.says("`nn.LayerNorm` is this, followed by a gain and a bias")
     assert np.allclose(nn.LayerNorm()(lesson.x).data, lesson.out.data, atol=1e-6)
 
 
@@ -105,3 +100,13 @@ def test_the_two_new_local_derivatives(lesson):
     assert mp.grad(lambda c, s: c / s, argnums=(0, 1))(3.0, 2.0) == approx((1 / 2, -3 / 4))
     lesson.says("has the derivative $1 / (2s)$")
     assert mp.grad(mp.sqrt)(9.0) == approx(1 / 6)
+
+
+def test_normalisation_can_be_checked_a_line_at_a_time(lesson, capsys):
+    task = lesson.blocks_of(Task)[3]
+    for sign, said in ("-", "is right"), ("", "sign is wrong"):
+        line = f"d_std = {sign}(d_out * centred / std**2).sum(axis=1, keepdims=True)"
+        assert not task.exercise.attempt(
+            task.exercise.starter.replace("d_std = ...", line), task.namespace
+        ).passed
+        assert said in capsys.readouterr().out

@@ -86,6 +86,10 @@ def test_given_values_set_the_size_and_can_be_kept():
         assert 0.01 <= given["rate"] < 0.1 and -10_000 < given["x"] <= -1000 and given["y"] == 1
 
 
+def test_gradients_that_are_often_tiny_are_no_obstacle():
+    assert len(variants_of("tanh(w * tanh(w * tanh(w * tanh(w * tanh(w * x)))))", 60, seed=0)) == 60
+
+
 def test_a_gradient_that_is_always_zero_is_no_obstacle():
     assert len(variants_of("max(a, b)", 5, seed=0)) == 5
 

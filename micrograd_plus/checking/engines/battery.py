@@ -96,19 +96,20 @@ def in_a_chain(form: Form, tools: Sequence[Form]) -> Iterator[Term]:
     """Over another operation. Then under one, so that the upstream gradient is not 1."""
     for position in form.node_positions:
         inners = (inner for tool in tools for inner in alone(tool))
-        yield from _first(root for inner in inners for root in _around(form, inner, position))
+        yield from _first((root for inner in inners for root in _around(form, inner, position)), _is_clear)
     for inner in alone(form)[:4]:
         chains = (root for tool in tools for root in _around(tool, inner))
-        yield from _first(chains, _has_own_upstream)
+        yield from _first(
+            chains, lambda each: _is_clear(each) and not agree(each.true[each.steps[0]].grad, 1)
+        )
     for inner in alone(form)[:1]:
         chains = (root for tool in tools for root in _around(tool, inner))
         yield from _first(chains, lambda each: each.true[each.steps[0]].grad < 0)
 
 
-def _has_own_upstream(chain: Expression) -> bool:
-    """The upstream gradient is not 1, nor a number that a reader could take for a local derivative."""
-    inner = chain.true[chain.steps[0]]
-    return not any(agree(inner.grad, other) for other in (1, *inner.operands))
+def _is_clear(expression: Expression) -> bool:
+    """No two leaves are equal, so a reader can tell a local derivative from the upstream gradient."""
+    return len({each.number for each in expression.leaves}) == len(expression.leaves)
 
 
 def with_equal_numbers(form: Form, tools: Sequence[Form]) -> Iterator[Term]:

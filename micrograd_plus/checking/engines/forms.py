@@ -104,8 +104,9 @@ def _makes_a_node(function: Callable[..., Any], class_name: str) -> bool:
 
 
 def _takes_nodes(function: Callable[..., Any], engine: Engine) -> bool:
+    """One that fails on a node, but is written to make one, is an operation with a mistake in it."""
     result = engine.trace().run(lambda: function(*[engine.leaf(0.5) for _ in required(function)]))
-    return isinstance(result, engine.kind)
+    return isinstance(result, engine.kind) or _makes_a_node(function, engine.name)
 
 
 def _measured(name: str, function: Callable[..., Any], engine: Engine) -> Operation | None:

@@ -33,7 +33,7 @@ def limits(survey: Survey, search: Search) -> Iterator[str]:
         operands = " and ".join(map(number, trial.expression.true[trial.wrong_value].operands))
         yield f"{form.name} refuses {operands} ({described(trial.trace.error)})."
     steady = [form for form in survey.basic if form.operation in (rules.add, rules.multiply)]
-    if steady and not search.mistakes:
+    if steady:
         yield from _of_backward(engine, steady[0])
 
 

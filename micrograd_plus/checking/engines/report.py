@@ -57,9 +57,9 @@ def _checked(
         raise Unusable(f"{kind.__name__} has no operation to check yet. Begin with __add__ and __mul__.")
     search = Search(survey)
     operations = [form.example for form in sorted(survey.forms, key=lambda form: (-form.arity, form.name))]
-    return EngineReport(
-        search.mistakes, [*notes, *limits(survey, search)], operations, search.count, kind.__name__
-    )
+    if not search.mistakes:  # or else its limits would only distract
+        notes = [*notes, *limits(survey, search)]
+    return EngineReport(search.mistakes, notes, operations, search.count, kind.__name__)
 
 
 @dataclass(frozen=True, repr=False)

@@ -77,7 +77,8 @@ def test_next_and_previous_walk_the_book(site, page):
 
 
 @pytest.mark.parametrize(
-    ("guess", "verdict"), [("12/2", "Right"), ("−6", "Not this time"), ("6,0", "Type a number")]
+    ("guess", "verdict"),
+    [("12/2", "Right"), ("600%", "Right"), ("−6", "Not this time"), ("6,0", "Type a number")],
 )
 def test_a_prediction_is_hidden_until_the_guess(site, page, guess, verdict):
     page.goto((site / "01_neuron.html").as_uri())

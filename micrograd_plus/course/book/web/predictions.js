@@ -1,5 +1,6 @@
-// A number as people type it: −2, .5, 1/4 or 13,002. Anything else is NaN.
+// A number as people type it: −2, .5, 1/4, 5% or 13,002. Anything else is NaN.
 function readNumber(typed) {
+  if (typed.endsWith("%")) return readNumber(typed.slice(0, -1)) / 100;
   let text = typed.trim().replace(/[−–]/g, "-").replace(/^([-+]) +/, "$1");
   if (/^[-+]?[1-9]\d{0,2}([, ]\d{3})+(\.\d+)?$/.test(text)) text = text.replace(/[, ]/g, "");
   const [top, bottom = "1", ...rest] = text.split("/");
