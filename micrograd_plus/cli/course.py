@@ -81,7 +81,6 @@ def book(
     from ..course.book import Book, runtime
     from ..course.book.server import server_for
     from ..course.scripts import all_lessons, find
-    from ..course.stage import Transcript
 
     lessons = [find(number) for number in sorted(set(numbers))]
     if not lessons and not (serve and (folder / "book.js").exists()):
@@ -93,9 +92,8 @@ def book(
             runtime.bundle(folder)
         site = Book(folder, lessons)
         site.write_front()
-        for each in site.to_write:
+        for each in site.run_lessons(mnist):
             click.echo(f"{each.number:2}  {each.title}")
-            site.write_lesson(Transcript(each, mnist))
         if not server:
             click.echo(f"Open {folder / 'index.html'}")
             return

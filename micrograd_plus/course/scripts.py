@@ -58,25 +58,25 @@ class Lesson:
         return read_cells(self.path)
 
     @cached_property
-    def _opening(self) -> re.Match[str]:
+    def _opening(self) -> tuple[str, ...]:
         opening = re.match(r"# (\d+)\. (.+)\n\n\*([^*]+)\*", self.cells[0].source if self.cells else "")
         if not opening:
             raise ArgumentError(
                 f"{self.path} is not a lesson, which opens with `# N. Title` and then its *question*."
             )
-        return opening
+        return opening.groups()
 
     @property
     def number(self) -> int:
-        return int(self._opening[1])
+        return int(self._opening[0])
 
     @property
     def title(self) -> str:
-        return self._opening[2]
+        return self._opening[1]
 
     @property
     def question(self) -> str:
-        return " ".join(self._opening[3].split())
+        return " ".join(self._opening[2].split())
 
     @property
     def part(self) -> str:

@@ -1,8 +1,15 @@
 """The book's folder. Lessons can be added to it one at a time, and it keeps those that it has."""
 
 import json
+import os
+import signal
 import tomllib
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +26,7 @@ from .links import link_lessons
 from .pages import render
 
 _HERE = Path(__file__).parent
+_LESSONS_A_PROCESS = 4  # at the least, since starting one costs about as much as a lesson
 _STYLES = ("text", "navigation", "running", "print")
 _SCRIPTS = (
     "dom", "store", "holding", "predictions", "place", "fitting", "search", "progress", "loader", "editor",
@@ -44,18 +52,18 @@ class Book:
         """Those that have a page."""
         return sorted(self._records, key=lambda lesson: lesson.number)
 
+    def run_lessons(self, mnist_folder: Path | None) -> Iterator[Lesson]:
+        """Run and write those in `to_write`, side by side if they are many. Yield each when it is done."""
+        work = partial(_run_lesson, self.folder, mnist_folder)
+        with _mapping(processes=min(os.cpu_count() or 1, len(self.to_write) // _LESSONS_A_PROCESS)) as each:
+            for lesson, record in zip(self.to_write, each(work, self.to_write)):
+                self._records[lesson] = record
+                yield lesson
+        self._write_pages()
+
     def write_lesson(self, transcript: Transcript) -> None:
-        """Write a lesson's figures, code, notebook and solutions, and then every page that lists lessons."""
-        lesson, chapter = transcript.lesson, Chapter(transcript, self.folder)
-        chapter.record.edition = package.edition(lesson)
-        code = {"cells": chapter.cells, "exercises": chapter.exercises, "notebook": chapter.notebook}
-        self._write_data(f"{lesson.name}/code.js", code)
-        exercises = [block.exercise for block in transcript.blocks if isinstance(block, Task)]
-        self._write(
-            f"{lesson.name}_solutions.html", render("solutions.html", lesson=lesson, exercises=exercises)
-        )
-        self._write(f"{lesson.name}/record.json", json.dumps(asdict(chapter.record)))
-        self._records[lesson] = chapter.record
+        """Add a lesson that has been run."""
+        self._records[transcript.lesson] = _write_chapter(self.folder, transcript)
         self._write_pages()
 
     def write_front(self) -> None:
@@ -90,7 +98,7 @@ class Book:
             for term, meaning in lesson.glossary.items()
         ]
         self._write("glossary.html", render("glossary.html", terms=sorted(terms, key=lambda t: t[0].lower())))
-        self._write_data("search.js", {lesson.name: records[lesson].passages for lesson in lessons})
+        self._write("search.js", _as_script({lesson.name: records[lesson].passages for lesson in lessons}))
         scripts = "\n".join(_read(f"web/{name}.js") for name in _SCRIPTS)
         self._write("book.js", f'"use strict";\nconst BOOK = {json.dumps(self._settings())};\n{scripts}')
 
@@ -119,11 +127,47 @@ class Book:
             return None
         return record if record.edition == package.edition(lesson) else None
 
-    def _write_data(self, name: str, data: Any) -> None:
-        self._write(name, f"document.currentScript.content = {json.dumps(data)};\n")
-
     def _write(self, name: str, text: str) -> None:
         write_file(self.folder / name, text.encode())
+
+
+def _run_lesson(folder: Path, mnist_folder: Path | None, lesson: Lesson) -> Record:
+    return _write_chapter(folder, Transcript(lesson, mnist_folder))
+
+
+def _write_chapter(folder: Path, transcript: Transcript) -> Record:
+    """A lesson's figures, code, notebook and solutions."""
+    lesson, chapter = transcript.lesson, Chapter(transcript, folder)
+    chapter.record.edition = package.edition(lesson)
+    code = {"cells": chapter.cells, "exercises": chapter.exercises, "notebook": chapter.notebook}
+    exercises = [block.exercise for block in transcript.blocks if isinstance(block, Task)]
+    for name, text in {
+        f"{lesson.name}/code.js": _as_script(code),
+        f"{lesson.name}_solutions.html": render("solutions.html", lesson=lesson, exercises=exercises),
+        f"{lesson.name}/record.json": json.dumps(asdict(chapter.record)),
+    }.items():
+        write_file(folder / name, text.encode())
+    return chapter.record
+
+
+def _as_script(data: Any) -> str:
+    return f"document.currentScript.content = {json.dumps(data)};\n"
+
+
+@contextmanager
+def _mapping(processes: int) -> Iterator[Callable[..., Iterator[Record]]]:
+    if processes < 2:
+        yield map
+        return
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the workers have a core each
+    # Ctrl-C ends a worker at once, with no traceback of its own.
+    pool = ProcessPoolExecutor(
+        processes, get_context("spawn"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
+    )
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def _read(name: str) -> str:

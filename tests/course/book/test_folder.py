@@ -37,6 +37,14 @@ def test_a_lesson_is_added_to_the_book_that_is_there(tmp_path):
     assert cards(tmp_path) == ["03", "04"]
 
 
+def test_lessons_that_are_run_side_by_side_make_the_same_pages(tmp_path, site, monkeypatch):
+    monkeypatch.setattr("micrograd_plus.course.book.site._LESSONS_A_PROCESS", 1)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    build(tmp_path, "--lesson=3", "--lesson=4")
+    assert cards(tmp_path) == ["03", "04"]
+    assert (tmp_path / "04_forks/record.json").read_bytes() == (site / "04_forks/record.json").read_bytes()
+
+
 @pytest.mark.parametrize(
     ("html", "links"),
     [
