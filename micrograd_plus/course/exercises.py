@@ -179,7 +179,8 @@ def _crashed(error: BaseException) -> Verdict:
     if isinstance(error, SyntaxError):
         where = f"line {error.lineno} of your answer" if error.lineno else "your answer"
         return Verdict(False, f"Python cannot read {where}: {error.msg.rstrip('.')}.")
-    lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == _ANSWER_FILE]
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_code.co_filename == _ANSWER_FILE]
     if isinstance(error, KeyboardInterrupt):
         where = f" at line {lines[-1]}" if lines else ""
         return Verdict(False, f"You stopped your answer{where}. Does it have a loop that never ends?")

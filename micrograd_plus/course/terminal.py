@@ -101,7 +101,7 @@ class Prompt(Stage):
         if len(block.explanation.steps) > _MOST_STEPS and not block.is_quiz:
             self.screen.note(f"Its {len(block.explanation.steps):,} steps are on that page.", "dim")
             if block.explanation.recording.is_watched:
-                self.screen.write(Text(block.explanation.outline()))
+                self.screen.write(Text(block.explanation.outline(self.screen.console.width)))
             return
         self.screen.console.print()
         self._pause("start the quiz" if block.is_quiz else "step through")
