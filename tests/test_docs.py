@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -37,7 +36,6 @@ def test_python_examples(page, tmp_path, monkeypatch):
     namespace = {"__name__": "__main__"}
     for code in blocks(page, "python"):
         exec(compile(code, page.name, "exec"), namespace)
-    plt.close("all")
 
 
 @pytest.mark.parametrize("command", [command for page in PAGES for command in explain_commands(page)])

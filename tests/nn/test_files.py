@@ -145,11 +145,11 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
 
 def test_the_documented_pytorch_example(tmp_path, monkeypatch):
     pytest.importorskip("torch")
-    page = (Path(__file__).parents[2] / "docs" / "networks.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "saving.md").read_text(encoding="utf-8")
     blocks = [block.partition("```")[0] for block in page.split("```python")[1:]]
     monkeypatch.chdir(tmp_path)
     names = {}
-    exec("\n".join([blocks[0], "model.save('moons.safetensors')", blocks[-1]]), names)
+    exec("\n".join(blocks), names)
     np.testing.assert_allclose(names["outputs"].detach(), names["model"].predict(names["X"]), atol=1e-6)
 
 
