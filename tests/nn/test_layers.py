@@ -3,7 +3,6 @@
 import copy
 import pickle
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 
@@ -290,4 +289,3 @@ def test_filters_are_shown_a_row_each():
     assert (
         plots.weight_images(nn.Sequential([nn.Conv2d(6, 3, input_dim=1)])).images[0].get_array().count() == 54
     )
-    plt.close("all")

@@ -14,12 +14,6 @@ from micrograd_plus import Tensor, Value, datasets, nn, plots
 AWKWARD = ["$x$", r"$\nonsense{$", "_hidden"]
 
 
-@pytest.fixture(autouse=True)
-def close_figures():
-    yield
-    plt.close("all")
-
-
 def lines(ax):
     return {line.get_label(): line for line in ax.lines}
 
