@@ -55,6 +55,11 @@ def _cofactors(a: Any) -> Any:
     """det(a) · inv(a)ᵀ, in a way that holds for a singular matrix too."""
     if not all_finite(a):
         return np.full_like(a, np.nan)
+    det = QUIET.copy().run(np.linalg.det, a)
+    if a.size and all_finite(det) and np.all(abs(det) > np.finfo(a.dtype).tiny ** 0.5):
+        undo = np.linalg.inv(a)
+        if all_finite(undo):  # the usual case, and ten times quicker
+            return _per_matrix(det) * undo.mT
     left, sizes, right = np.linalg.svd(a)
     others = np.where(np.eye(a.shape[-1], dtype=bool), 1, sizes[..., None, :]).prod(-1)
     return _per_matrix(np.sign(np.linalg.det(left @ right))) * (left * others[..., None, :]) @ right

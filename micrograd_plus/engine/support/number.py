@@ -9,7 +9,7 @@ from ...rules import pointwise as rules
 from . import numpy_protocol
 from .convert import PLAIN, REAL
 from .mode import differentiating, editing
-from .origin import lasting_origin
+from .origin import SEEN_THROUGH, lasting_origin, made_by
 
 _REFLECTED = {np.add: "__radd__", np.subtract: "__rsub__", np.multiply: "__rmul__", np.divide: "__rtruediv__"}
 
@@ -23,7 +23,8 @@ class NumberProtocols:
     def _forget_graph(self) -> Any:
         """Become a leaf, by a Value's own slots."""
         node: Any = self
-        node.origin, node.is_detached, node.is_update = lasting_origin(node), True, editing.get()
+        node.origin = lasting_origin(node) if node.operation in SEEN_THROUGH else made_by(node)
+        node.is_detached, node.is_update = True, editing.get()
         node._left = node._a = ()
         node.operation = node._right = node._b = None
         node._grad = 0

@@ -1,6 +1,6 @@
 """What computed a node's numbers. A node that is cut off from its graph keeps this one fact."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -36,7 +36,6 @@ class Origin(NamedTuple):
 
 
 SEEN_THROUGH = MOVES | SATURATING  # by a loss, on its way to the scores
-_NONE_KNOWN: dict[Any, int] = {}
 
 
 def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _MOST_MOVES) -> Origin:
@@ -63,7 +62,7 @@ def origin_of(node: Any, found: dict[Any, Origin] | None = None, moves: int = _M
 
 def lasting_origin(node: Any) -> Origin:
     """The origin with plain numbers in it, which keep no graph alive."""
-    made = _made(node, _NONE_KNOWN)
+    made = made_by(node)
     if node.operation not in SEEN_THROUGH and node.origin is None:
         return made
     operation, operand, meaning = origin_of(node)
@@ -76,15 +75,15 @@ def meanings(nodes: Sequence[Any]) -> int:
     pending = list(nodes)
     for node in pending:  # the list grows as we go through it
         if node is not None and node not in known and node.operation in _PASSED_THROUGH and not node.origin:
-            known[node] = _made(node, _NONE_KNOWN).meaning
+            known[node] = made_by(node).meaning
             if not (node.operation in _PRODUCTS and known[node] == SCORES):
                 pending += node.inputs
     for node in sorted(known, key=attrgetter("serial")):
-        known[node] = _made(node, known).meaning
+        known[node] = made_by(node, known).meaning
     return _gathered(nodes, known)
 
 
-def _gathered(nodes: Sequence[Any], known: dict[Any, int]) -> int:
+def _gathered(nodes: Sequence[Any], known: Mapping[Any, int]) -> int:
     found = 0
     for node in nodes:
         if node is None:
@@ -92,13 +91,14 @@ def _gathered(nodes: Sequence[Any], known: dict[Any, int]) -> int:
         elif origin := node.origin:
             found |= origin.meaning or _ALWAYS.get(origin.operation, 0)
         elif node.operation is None:
-            found |= WEIGHTS * node._requires_grad
+            found |= WEIGHTS if node._requires_grad else 0
         else:
             found |= known.get(node) or _ALWAYS.get(node.operation, 0)
     return found
 
 
-def _made(node: Any, known: dict[Any, int]) -> Origin:
+def made_by(node: Any, known: Mapping[Any, int] = {}) -> Origin:
+    """A result's own operation, and what that makes of its inputs. `known` has the meanings of results."""
     operation = node.operation
     if operation not in _PASSED_THROUGH:
         return _made_from(operation, 0)

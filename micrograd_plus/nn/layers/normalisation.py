@@ -44,7 +44,7 @@ class LayerNorm(_Norm):
         x, weight = beside_weights(self._take(x), self.weight)
         centred = x - x.mean(-1, keepdims=True)
         spread = sqrt((centred * centred).mean(-1, keepdims=True) + self.eps)
-        return centred / spread * weight + self.bias
+        return centred * (1 / spread) * weight + self.bias  # one division for each row, not each number
 
 
 class BatchNorm(_Norm):
