@@ -1,16 +1,14 @@
 """Puts a run and the files in web/ together as one HTML document, with the player's theme and helpers."""
 
 import base64
-import html
 import math
 from importlib.resources import files
-from string import Template
 from typing import Any
 
 import numpy as np
 
 from ..narration.text import printable
-from ..render.player import document
+from ..render.player.document import document
 from ..render.player.packing import packed, packed_array
 from . import behaviour, network
 from .findings import diagnose, has_learned_little
@@ -18,8 +16,6 @@ from .passes import passes
 from .run import Run
 from .statistics import Statistics
 
-_WEB = files(__package__) / "web"
-_SHARED = ("lists", "dom", "text", "packing", "heat")
 _SCRIPTS = ("chart", "losses", "behaviour", "network", "layers", "main")
 _MOST_POINTS = 400  # of a loss curve
 _MOST_LAYERS = 48  # in the table
@@ -38,10 +34,8 @@ def page(run: Run) -> str:
             if run.recorder.graphs()
             else "To open a step's backward pass here, record the loss itself and not its number."
         )
-    parts = document.parts(data, ["theme"], _SHARED)
-    parts["styles"] += _read("page.css")
-    parts["scripts"] += "\n".join(_read(f"{name}.js") for name in _SCRIPTS)
-    return Template(_read("page.html")).substitute(parts, title=html.escape(title(run)))
+    names = ["page.html", "page.css", *(f"{name}.js" for name in _SCRIPTS)]
+    return document(title(run), "as it learns", data, files(__package__) / "web", names)
 
 
 def title(run: Run) -> str:
@@ -94,7 +88,3 @@ def _plain(data: Any) -> Any:
     if isinstance(data, (list, tuple)):
         return list(map(_plain, data))
     return None if isinstance(data, float) and not math.isfinite(data) else data
-
-
-def _read(name: str) -> str:
-    return (_WEB / name).read_text(encoding="utf-8")

@@ -78,7 +78,9 @@ def show(x: Any) -> str:
 
 def printable(text: object, limit: int = 40) -> str:
     """A user's text on one line, with control characters spelt out so that no terminal obeys them."""
-    visible = "".join([c if c.isprintable() else ascii(c)[1:-1] for c in str(text).strip()[: limit + 1]])
+    visible = str(text).strip()[: limit + 1]
+    if not visible.isprintable():
+        visible = "".join([c if c.isprintable() else ascii(c)[1:-1] for c in visible])
     return visible if len(visible) <= limit else visible[: limit - 1] + "…"
 
 

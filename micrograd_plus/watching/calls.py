@@ -5,9 +5,10 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from operator import attrgetter
 from typing import Any, Literal
-from weakref import ref
+from weakref import getweakrefs, ref
 
 from ..engine.node import Node, next_serial
 from ..engine.support.origin import SEEN_THROUGH
@@ -90,13 +91,13 @@ def calls_among(nodes: Sequence[Node]) -> list[Call]:
     """The calls that made any of `nodes`, which are oldest first. A call comes before those inside it."""
     serials = list(map(serial_of, nodes))
     by_serial = dict(zip(serials, nodes))
-    members = set(nodes)
 
     def made(since: int, until: int) -> Sequence[Node]:
         return nodes[bisect_left(serials, since) : bisect_left(serials, until)]
 
     # Another thread's call may span the same serials, but its anchors are in another graph.
-    ours = {note[1]: note for anchor, note in _notes.copy().items() if anchor() in members}
+    anchors = [each for each in chain.from_iterable(map(getweakrefs, nodes)) if type(each) is _Anchor]
+    ours = {note[1]: note for note in map(_notes.__getitem__, anchors)}
     calls: list[Call] = []
     layers: list[tuple[Call, int, list[int], list[Call]]] = []  # those that have not ended yet
     for description, since, until, outputs, given in map(ours.__getitem__, sorted(ours)):
@@ -112,19 +113,8 @@ def calls_among(nodes: Sequence[Node]) -> list[Call]:
             for at, (before, serial) in enumerate(zip([since, *outputs], outputs)):
                 if own := made(before + 1, serial + 1):
                     output = {0: found[at]} if at in found else {}
-                    calls.append(
-                        Call(
-                            "neuron",
-                            "Neuron",
-                            call.activation,
-                            own,
-                            output,
-                            (),
-                            (before + 1, serial + 1),
-                            call,
-                            at,
-                        )
-                    )
+                    interval = before + 1, serial + 1
+                    calls.append(Call("neuron", "Neuron", activation, own, output, (), interval, call, at))
         elif call.level == "layer":
             layers.append((call, until, outputs, []))
         elif call.level == "neuron" and layers:

@@ -2,7 +2,8 @@
 
 import html
 from collections.abc import Sequence
-from importlib.resources import files
+from importlib import resources
+from importlib.resources.abc import Traversable
 from string import Template
 from typing import Any
 
@@ -14,13 +15,14 @@ from .packing import packed
 from .payload import payload
 
 _SHORT, _TALL, _FEW_NODES = 620, 760, 16  # pixels of a notebook's frame, and the graphs that get the first
-_WEB = files(__package__) / "web"
-_STYLES = ("theme", "layout", "stage", "panels")
+_WEB = resources.files(__package__) / "web"
+_FOR_ANY_PAGE = ("theme.css", "icons.svg", "lists.js", "dom.js", "text.js", "packing.js", "heat.js")
+_STYLES = ("layout", "stage", "panels")
 _SCRIPTS = (
-    "lists", "dom", "text", "packing", "heat", "primitives", "tape", "graph", "script", "program", "figures",
-    "folding", "sources", "view", "slots", "layout", "boxes", "links", "camera", "stage", "caption", "quiz",
-    "transcript", "code", "routes", "causes", "inspector", "paths", "search", "matrix", "nudge", "descent",
-    "activations", "sliders", "chrome", "address", "player", "main",
+    "primitives", "tape", "graph", "script", "program", "figures", "folding", "sources", "view", "slots",
+    "layout", "boxes", "links", "camera", "stage", "caption", "quiz", "transcript", "code", "routes",
+    "causes", "inspector", "paths", "search", "matrix", "nudge", "descent", "activations", "sliders",
+    "chrome", "address", "player", "main",
 )  # fmt: skip
 
 
@@ -30,21 +32,27 @@ def page(recording: Recording, address: str = "") -> str:
 
     `address` says where it opens if its link does not, as in "step=backward&tab=steps".
     """
-    return Template(_read("page.html")).substitute(
-        title=html.escape(recording.name(recording.root)),
-        address=html.escape(address),
-        **parts(payload(recording), _STYLES, _SCRIPTS),
+    data = payload(recording) | {"address": address}
+    files = ["page.html", *(f"{name}.css" for name in _STYLES), *(f"{name}.js" for name in _SCRIPTS)]
+    return document(recording.name(recording.root), "forward and backward", data, _WEB, files)
+
+
+def document(title: str, subject: str, data: Any, folder: Traversable, names: Sequence[str]) -> str:
+    """Any page: the files for all pages, then those `names` in `folder`, and the data for `unpack`."""
+    files = [*map(_WEB.joinpath, _FOR_ANY_PAGE), *map(folder.joinpath, names)]
+
+    def joined(suffix: str) -> str:
+        return "\n".join(file.read_text(encoding="utf-8") for file in files if file.name.endswith(suffix))
+
+    heading = {"title": html.escape(title), "subject": subject}
+    return Template((_WEB / "document.html").read_text(encoding="utf-8")).substitute(
+        heading,
+        body=Template(joined(".html")).substitute(heading),
+        styles=f"{_colours()}\n{joined('.css')}",
+        scripts=joined(".js"),
+        icons=joined(".svg"),
+        data=packed(data),
     )
-
-
-def parts(data: Any, styles: Sequence[str], scripts: Sequence[str]) -> dict[str, str]:
-    """What a template needs: files of web/ by their stems, and the data for `unpack` in web/packing.js."""
-    return {
-        "styles": "\n".join([_colours(), *(_read(f"{name}.css") for name in styles)]),
-        "scripts": "\n".join(_read(f"{name}.js") for name in scripts),
-        "icons": _read("icons.svg"),
-        "data": packed(data),
-    }
 
 
 def embed(recording: Recording) -> str:
@@ -70,10 +78,6 @@ def framed(document: str, title: str, height: int, still: str) -> str:
         f'onload="this.nextElementSibling?.remove()" srcdoc="{html.escape(document)}"></iframe>'
         f"<div>{still}<p>To step through this, trust the notebook or run its cell again.</p></div></div>"
     )
-
-
-def _read(name: str) -> str:
-    return (_WEB / name).read_text(encoding="utf-8")
 
 
 def _colours() -> str:

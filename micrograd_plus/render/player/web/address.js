@@ -5,7 +5,7 @@ const hasAddress = location.protocol !== "about:"; // a notebook's frame has non
 
 function goToAddress(player) {
   const { levels, graph, quiz } = player;
-  const asked = new URLSearchParams(location.hash.slice(1) || document.body.dataset.address);
+  const asked = new URLSearchParams(location.hash.slice(1) || player.data.address);
   if (["light", "dark"].includes(asked.get("theme")))
     document.documentElement.dataset.theme = asked.get("theme");
   setFromAddress(player, asked.getAll("set"), asked.getAll("use"));
