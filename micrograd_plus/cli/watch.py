@@ -143,5 +143,9 @@ def _failure(script: Path, error: Exception) -> str:
     reason = str(error)
     if isinstance(error, SyntaxError) and error.filename:
         places, reason = [(error.filename, error.lineno)], error.msg
-    where = [f" at line {line} of {Path(file).name}" for file, line in places if line and is_users(file)]
+    where = [
+        f" at line {line}" + f" of {Path(file).name}" * (Path(file).resolve() != script.resolve())
+        for file, line in places
+        if line and is_users(file)
+    ]
     return f"{script} failed{''.join(where[-1:])}, before its pass. {type(error).__name__}: {reason}"

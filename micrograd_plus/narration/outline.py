@@ -109,7 +109,9 @@ class _Program:
         text = printable(" ".join(code.split()), 1000)
         results = [] if runs[0].kind == "loop" else [outcome(recording, run) for run in runs]
         how_often = f"×{repeats:,}"
-        if runs[0].kind == "loop" and repeats == 1:  # the other turns of a training loop made other graphs
+        if (
+            runs[0].kind == "loop" and repeats == len(runs) == 1
+        ):  # a training loop's other turns made other graphs
             how_often = runs[-1].children[0].title
         operations = f"{max(map(recording.count_operations, runs)):,}"
         return "  " * depth + text, how_often, _shape(results), operations, _largest(recording, results)

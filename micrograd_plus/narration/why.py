@@ -24,7 +24,7 @@ from .formulas import derivative
 from .ownership import Ownership
 from .recording import Recording
 from .steps import Number
-from .text import abridged, counted, ordinal, plain, printable, show, size
+from .text import abridged, counted, ordinal, plain, printable, show, size, times
 
 _LONGEST = 12  # nodes or factors in a printed path; the middle of a longer one is elided
 _WORK, _WORK_OF_A_CALL = 20_000_000, 1000  # to spend on ranking paths through arrays, in numbers handled
@@ -126,6 +126,12 @@ class Why:
         for at, edge in enumerate(path.edges, 1):
             if use := self.recording.repeats.get((edge.node, edge.position)):  # as in a · a
                 names[at] = f"{ordinal(use)} {names[at]}"
+        if len(names) > most:  # so leave out the running totals of its sums
+            is_one = [isinstance(slope, float) and slope == 1 for slope in path.slopes]
+            for at in range(1, len(is_one)):
+                if is_one[at - 1] and is_one[at] and path.nodes[at] not in self.recording.names.home:
+                    names[at] = "…"
+            names = [name for name, _ in groupby(names)]
         return " → ".join(abridged(names, most))
 
     def factors(self, path: Path, most: int = _LONGEST) -> str:
@@ -133,7 +139,11 @@ class Why:
         seed = self.recording.gradient(self.recording.root)
         if not all(isinstance(factor, float) for factor in (seed, *path.slopes)):
             return ""
-        return _chain(path.slopes if seed == 1 else (seed, *path.slopes), " × ", most)
+        factors = path.slopes if seed == 1 else (seed, *path.slopes)
+        others = [factor for factor in factors if factor != 1]
+        if len(factors) > most and 0 < len(others) < len(factors) - 1:
+            return f"{_chain(others, ' × ', most)} × 1 ({times(len(factors) - len(others))})"
+        return _chain(factors, " × ", most)
 
 
 def _variable(node: Node) -> str:

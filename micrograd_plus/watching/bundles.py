@@ -1,7 +1,7 @@
 """A list of nodes is one vector, and a list of lists one matrix.
 
 A snapshot says which nodes a variable held, without keeping them alive: it is a node's key, or None for
-anything else, or a tuple of snapshots.
+anything else, or a tuple of snapshots. That of an object is a dict of snapshots, as in {".x": 4, ".y": 5}.
 """
 
 from collections import deque
@@ -17,7 +17,7 @@ from ..rules import shape_of
 from .calls import serial_of
 from .foreign import born_kinds, is_foreign, serial_at_birth
 
-Snapshot: TypeAlias = "int | tuple[Snapshot, ...] | None"
+Snapshot: TypeAlias = "int | tuple[Snapshot, ...] | dict[str, Snapshot] | None"
 
 _OURS = {Value, Tensor}
 PLAIN = {float, int, bool, str, bytes, type(None), np.float64, np.float32, np.int64}
@@ -101,6 +101,8 @@ def snapshot(thing: Any, most: int, axes: int = _MOST_AXES) -> Snapshot:
 
 def flattened(taken: Snapshot) -> tuple[tuple[int, ...], list[int | None]]:
     """Its shape, and its keys row by row. Rows of unequal length make one long vector."""
+    if isinstance(taken, dict):
+        taken = tuple(taken.values())
     if not isinstance(taken, tuple):
         return (), [taken]
     if tuple not in set(map(type, taken)):
@@ -119,7 +121,10 @@ def is_regular(taken: Snapshot) -> bool:
 
 def bundles(name: str, taken: Snapshot, by_key: Mapping[Any, Node]) -> Iterator[tuple[str, Bundle]]:
     """The parts of a snapshot that are in one graph, each with its name. Uneven rows stand apart."""
-    if is_regular(taken):
+    if isinstance(taken, dict):
+        for step, part in taken.items():
+            yield from bundles(name + step, part, by_key)
+    elif is_regular(taken):
         shape, keys = flattened(taken)
         if not by_key.keys().isdisjoint(keys):
             yield name, Bundle(shape, list(map(by_key.get, keys)))

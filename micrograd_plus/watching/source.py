@@ -60,12 +60,23 @@ def is_users(file: str) -> bool:
 def statements_by_line(code: CodeType, namespace: dict[str, Any]) -> dict[int, Statement]:
     linecache.checkcache(code.co_filename)
     source = "".join(linecache.getlines(code.co_filename, namespace))
-    found = _parsed(source, os.path.basename(code.co_filename))
+    found = _parsed(source, _cell(source, namespace) or os.path.basename(code.co_filename))
     # The file may have been edited since this code was compiled, or may never have held it.
     owner = code.co_qualname.rpartition("<locals>.")[2] if code.co_name != "<module>" else ""
     if any(line in found and found[line].function == owner for _, _, line in code.co_lines() if line):
         return found
     return _from_bytecode(code, owner)
+
+
+def _cell(source: str, namespace: dict[str, Any]) -> str:
+    """A notebook keeps each cell in a file whose name is a meaningless number."""
+    cells = namespace.get("In")
+    runs = [
+        at
+        for at, cell in enumerate(cells if type(cells) is list else ())
+        if type(cell) is str and cell == source.rstrip("\n")
+    ]
+    return f"cell [{runs[-1]}]" if runs and source else ""
 
 
 @lru_cache(64)

@@ -17,7 +17,7 @@ from .bundles import is_row, key_of, snapshot
 from .hooks import Hook, Listener, ignored
 from .log import Function, Results, Turns
 from .source import Statement, is_users, statements_by_line
-from .variables import first_argument, follow, reach
+from .variables import first_argument, follow, reach, snapshot_of_parts
 
 _PART_OF_A_STATEMENT = ("<listcomp>", "<genexpr>", "<dictcomp>", "<setcomp>", "<lambda>")
 _MOST_CODES = 5000  # to remember: a notebook makes new ones for ever
@@ -231,7 +231,8 @@ class _Follower:
                 name, thing = follow(target, (scope, frame.f_globals))
             except LookupError:  # the statement failed, or only the user's own code can read its target
                 name, thing = "", None
-            results += ((name, snapshot(thing, _most(made - self.made))),)
+            most = _most(made - self.made)
+            results += ((name, snapshot(thing, most) or snapshot_of_parts(thing, most)),)
         if returned and statement.is_return:
             results += returned
         note = (self.since, now, self.watcher.thread, statement, self.turns, results)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from types import FrameType, FunctionType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ from .source import is_users, loop_variables
 _PACKAGE = __name__.partition(".")[0]
 _BARREN = {*PLAIN, type, ModuleType, FunctionType}
 _MOST_THINGS, _DEEPEST = 200_000, 10
+_FEW_PARTS = 8
 _PATIENCE = 64  # items in a row with no node in them: such a list is a data set, and is left alone
 _FOR = re.compile(r"^\s*for\s+(.+?)\s+in\b", re.MULTILINE)
 
@@ -110,7 +112,7 @@ def reach(frames: list[FrameType]) -> Reach:
 
 def _is_all_nodes(thing: Any, depth: int = 0) -> bool:
     """Whether it is a node, or rows of them, to judge by both ends."""
-    if is_row(thing) and len(thing) and depth < 4:
+    if is_row(thing) and len(thing) and depth < 4 and not hasattr(type(thing), "_fields"):
         return _is_all_nodes(thing[0], depth + 1) and _is_all_nodes(thing[-1], depth + 1)
     return key_of(thing) is not None
 
@@ -129,6 +131,13 @@ def _parts(thing: Any) -> Iterable[tuple[str, Any]]:
     if kind is SimpleNamespace or hasattr(kind, "parameters") or is_users(file):
         return [(f".{name}", part) for name, part in attributes(thing).items()]
     return ()
+
+
+def snapshot_of_parts(thing: Any, most: int) -> Snapshot:
+    """Of a small object or dict that holds nodes, as a point holds its x and y."""
+    parts = [] if is_row(thing) else list(islice(_parts(thing), _FEW_PARTS + 1))
+    found = {step: taken for step, part in parts if (taken := snapshot(part, most))}
+    return found if found and len(parts) <= _FEW_PARTS else None
 
 
 def attributes(thing: Any) -> dict[str, Any]:

@@ -76,8 +76,8 @@ def test_a_script_with_its_own_engine(watch):
     ("source", "arguments", "message"),
     [
         ("x = 1", (), "without calling backward()"),
-        ("x = 1\nx / 0", (), "line 2 of script.py, before its pass. ZeroDivisionError"),
-        ("x = (", (), "line 1 of script.py, before its pass. SyntaxError"),
+        ("x = 1\nx / 0", (), "line 2, before its pass. ZeroDivisionError"),
+        ("x = (", (), "line 1, before its pass. SyntaxError"),
         ("raise SystemExit('no data')", (), "no data"),
         ("import micrograd_plus as mp\nmp.Value(0.0).sqrt().backward()", (), "line 2"),
         (TRAINING, ("--pass", "4", "--", "-", "1"), "3 calls of backward()"),

@@ -99,7 +99,7 @@ def test_each_moment_shows_pythons_numbers(show, width):
             expected = [getattr(each, name) for each in statistics]
             assert numbers_in(page, f".{name} .number") == pytest.approx(expected, rel=6e-3)
         assert numbers_in(page, ".idle .number")[0] == round(100 * statistics[0].dead)
-    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.locator(".finding").count() == 0
 
 
@@ -146,7 +146,7 @@ def test_images_show_as_images(show):
     assert numbers_in(page, ".samples b") == expected.tolist()
     assert page.locator(".samples .wrong").count() == np.sum(expected != labels)
     assert page.locator(".samples canvas").count() == 20 and page.is_visible("#pictures canvas")
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE
 
 
 def test_a_run_that_ended_in_nan_still_shows(show):

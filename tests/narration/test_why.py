@@ -260,3 +260,12 @@ def test_a_cut_path_is_not_blamed_where_the_others_cancel():
     x = Value(1.0)
     nothing = x - x
     assert kinds((nothing - 1).relu() + nothing, x) == ["cancel"]
+
+
+def test_a_path_through_a_long_sum_keeps_its_names_and_the_factors_that_matter():
+    w = Value(2.0)
+    first = w * 5
+    total = sum([first, *range(1, 30)])
+    why = mp.explain(total * 3).why(w)
+    assert why.route(why.paths[0]) == "out → total → … → first → w"
+    assert why.factors(why.paths[0]) == "3 × 5 × 1 (30 times)"

@@ -111,6 +111,11 @@ def test_a_box_that_would_hide_the_whole_model_is_opened():
         loss = scores.sum()
     assert {"Conv2d", "Flatten", "Dense", "model.layers[0]", "loss"} <= set(boxes(mp.draw(loss).svg()))
     assert "scores" in boxes(mp.draw(loss, detail="code").svg())
+    head = nn.Dense(2)
+    with mp.watch():
+        b = head(np.ones((1, 3))).tanh()
+        loss = b.sum()
+    assert set(boxes(mp.draw(loss, detail="code").svg())) == {"head.weight", "head.bias", "b", "loss"}
 
 
 def test_the_gpts_outline_has_each_statement_once_with_its_repeats_shape_and_gradient(gpt):

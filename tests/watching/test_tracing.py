@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 import weakref
+from collections import namedtuple
 from pathlib import Path
 
 import numpy as np
@@ -74,6 +75,20 @@ def test_each_kind_of_target_names_its_nodes():
         result = run(Value(1.0, label="x"))
     names = set(Recording(result).names.of.values())
     assert {"held.a", "rows[0]", 'table["k", 1]', "p", "q[1][0]"} <= names
+
+
+def test_an_object_names_the_nodes_that_it_holds():
+    class Point:
+        def __init__(self, x, y):
+            self.x, self.y = x, y
+
+    rates = namedtuple("Rates", "up down")(Value(2.0), Value(3.0))
+    with mp.watch():
+        at = Point(Value(1.0), Value(2.0))
+        at = Point(at.x * rates.up, at.y * rates.down)
+        area = at.x * at.y
+    names = set(Recording(area).names.of.values())
+    assert names == {"rates.up", "rates.down", "at.x#1", "at.y#1", "at.x", "at.y", "area"}
 
 
 def test_statements_that_share_a_line_are_told_apart():
@@ -307,14 +322,15 @@ def test_in_a_notebook_across_cells(tmp_path):
         "def f():\n    squares = [w * w for w in W]\n    return sum(squares)",
         "for p in W:\n    if p.data == 2: break",
         "with mp.watch():\n    loss = f()",
-        "e = mp.explain(loss); print(e.outline(), e.recording.name(p))",
+        "e = mp.explain(loss)",
+        "print(e.outline(), e.recording.tree.children[0].statement.file, e.recording.name(p))",
     ]
     run = (
         f"import IPython; shell = IPython.InteractiveShell()\nfor cell in {cells}: shell.run_cell(cell, True)"
     )
     printed = python(tmp_path, "-c", run)
     assert "squares = [w * w for w in W]" in printed
-    assert printed.split()[-1] == "W[1]"
+    assert printed.split()[-3:] == ["cell", "[4]", "W[1]"]
 
 
 def test_every_statement_is_seen_after_an_error_that_is_kept():

@@ -135,7 +135,9 @@ class CodeFolder:
             if call.kind == "call"
         ]
         if calls:
-            largest = max(calls, key=self._recording.count_operations)
+            largest = inner = max(calls, key=self._recording.count_operations)
+            while only := self._only_child(inner):  # a decorator's wrapper only hands on
+                largest, inner = only if only.function else largest, only
             partition.notes.append(f'To open a call, draw it with inside="{largest.title}".')
         return partition
 

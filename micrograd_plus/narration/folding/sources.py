@@ -47,8 +47,9 @@ def source_boxes(recording: Recording, boxes: Sequence[Box], calls: Sequence[Spa
         else:
             found += [_box(name, list(parts[name]), bundles[name]) for name in family]
     for box in found:
-        if not box.bundle:
-            box.title = recording.name(box.nodes[0])
+        is_in_a_formula = any(user.role == "operation" for user in readers.get(box.title, ()))
+        if not box.bundle and (is_in_a_formula or not box.nodes[0].is_parameter):
+            box.title = recording.name(box.nodes[0])  # which may be W, where its path is net.head.weight
         _as_it_is_called_inside(box, recording, calls)
         if box.role == "outside" and any(box.title == other.title for other in boxes):
             box.title += " before"
