@@ -188,12 +188,14 @@ def _on_slope(step: BackwardStep) -> Iterator[Question]:
 
 def _on_gradient(step: BackwardStep) -> Question:
     recording = step.recording
-    gradient = recording.gradient_name(step.source)
+    gradient, slope = recording.gradient_name(step.source), f"{recording.slope_name(step.edge)} ="
+    if step.node is recording.root:  # there the two may have one name
+        slope = "the local derivative is"
     wording = (
         (
             f"The upstream gradient is {recording.gradient_name(step.node)} = ",
             Number("upstream", step.upstream),
-            f", and {recording.slope_name(step.edge)} = ",
+            f", and {slope} ",
             Number("local", step.local),
             ".",
         ),

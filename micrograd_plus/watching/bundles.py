@@ -68,6 +68,8 @@ class Bundle:
 def key_of(thing: Any) -> int | None:
     """A node's serial number. Another engine's node may have none, and then its id serves, negated."""
     kind = type(thing)  # isinstance would wake a lazy proxy
+    if kind in _OURS:
+        return thing.serial  # type: ignore[no-any-return]
     if kind in born_kinds:
         return serial_at_birth(thing) or -id(thing)
     if issubclass(kind, Node):

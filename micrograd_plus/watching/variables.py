@@ -136,7 +136,7 @@ def _parts(thing: Any) -> Iterable[tuple[str, Any]]:
 def snapshot_of_parts(thing: Any, most: int) -> Snapshot:
     """Of a small object or dict that holds nodes, as a point holds its x and y."""
     parts = [] if is_row(thing) else list(islice(_parts(thing), _FEW_PARTS + 1))
-    found = {step: taken for step, part in parts if (taken := snapshot(part, most))}
+    found: dict[str, Snapshot] = {step: taken for step, part in parts if (taken := snapshot(part, most))}
     return found if found and len(parts) <= _FEW_PARTS else None
 
 
