@@ -10,10 +10,13 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import gc
 import math
 import random
+import subprocess
 import sys
+import tempfile
 import time
 import warnings
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from timing import duration, print_table, race
@@ -170,7 +173,7 @@ def whole_steps():
         by_hand = ByHand(Writer(width, heads))
         expected = [by_hand(*each) for each in batches[:5]]
         rivals["hand"] = lambda by_hand=by_hand, batches=batches: [by_hand(*each) for each in batches]
-        for backend in None, "numpy":
+        for backend in "numba", "numpy":
             model = Writer(width, heads)
             step, optimizer = mp.compile(model.loss, model.params, backend), optim.Adam(model.params, RATE)
             np.testing.assert_allclose(step.train(optimizer, batches[:5]), expected, 1e-6)
@@ -178,7 +181,7 @@ def whole_steps():
                 optimizer, batches
             )
         best = {name: seconds / len(batches) for name, seconds in race(rivals, rounds=4).items()}
-        speeds = [f"{best['hand'] / best[backend]:.2f}x" for backend in (None, "numpy")]
+        speeds = [f"{best['hand'] / best[backend]:.2f}x" for backend in ("numba", "numpy")]
         yield f"width {width}, {letters + 1} places", *map(duration, best.values()), *speeds
 
 
@@ -191,11 +194,24 @@ def whole_run():
         model.loss(word).backward()
         optimizer.step()
     eager = 25 * (time.process_time() - start)
-    for name, backend in ("Numba, loading it included", None), ("NumPy", "numpy"):
-        model, start = Writer(16, 4), time.process_time()
-        mp.compile(model.loss, model.params, backend).train(optim.Adam(model.params, RATE), batches)
-        seconds = time.process_time() - start
-        yield name, duration(seconds), duration(eager), f"{eager / seconds:.1f}x"
+    with tempfile.TemporaryDirectory() as empty:
+        for name, backend, settings in [
+            ("default settings", None, {}),
+            ("default settings, where Numba has never run", None, {"NUMBA_CACHE_DIR": empty}),
+            ('backend="numba"', "numba", {}),
+        ]:
+            command = [sys.executable, "-c", f"import gpt; gpt.compiled_run({backend!r})"]
+            output = subprocess.check_output(command, cwd=Path(__file__).parent, env=os.environ | settings)
+            seconds, back_end = output.decode().split()
+            yield name, back_end, *map(duration, (float(seconds), eager)), f"{eager / float(seconds):.1f}x"
+
+
+def compiled_run(backend):
+    """In a process of its own, so that the time includes all that has to be loaded."""
+    batches, model, start = words(1000, 3, 15), Writer(16, 4), time.process_time()
+    step = mp.compile(model.loss, model.params, backend)
+    step.train(optim.Adam(model.params, RATE), batches)
+    print(time.process_time() - start, "Numba" if "Back end: Numba" in step.source else "NumPy")
 
 
 class Least:
@@ -283,7 +299,7 @@ def eager_steps():
 
 
 TABLES = {
-    "run": ("1,000 steps, recording included|compiled|eager|speed", whole_run),
+    "run": ("1,000 steps, recording included|ran on|compiled|eager|speed", whole_run),
     "step": ("Step with Adam|NumPy by hand|Numba|without Numba|speed, Numba|speed, without", whole_steps),
     "eager": ("Eager pass|Value|a minimal Value|speed", eager_steps),
 }

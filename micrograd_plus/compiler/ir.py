@@ -12,9 +12,7 @@ from enum import Enum
 from typing import Any, NamedTuple
 
 from ..engine import Node, Tensor, Value
-from ..rules import Kind, Operation, Variadic, linear, no_slope, pointwise
-
-VIEWS = (linear.reshape, linear.transpose, linear.index)  # they only pick and arrange elements
+from ..rules import Kind, Operation, Variadic, no_slope, pointwise
 
 
 class Instruction:
@@ -37,7 +35,7 @@ class Instruction:
 
 @dataclass
 class Program:
-    """A replay takes the arguments and the tensors, then a list each for `weights` and `others`, if any."""
+    """A replay takes the arguments, `others`, the tensors and `weights`. Values come as lists, if any."""
 
     arguments: list[Instruction]  # the call's numbers and arrays, and other arrays that need no gradient
     tensors: list[Instruction]  # parameters

@@ -23,6 +23,7 @@ from .tracing.lowering import lower, sloped
 from .tracing.reach import Reach
 from .tracing.tracer import Tracer, restore, state_of
 
+_WRITING = 300  # Writing a program as Python takes about as long as so many calls of it.
 _flag_of = attrgetter("_requires_grad")
 
 
@@ -70,7 +71,7 @@ class Recording:
         self.branches = any(type(each.operation) is Guard for each in effects[len(guards) :])
         self._refuse_if_slower()
         self.has_effects = bool(self._changed)
-        self.has_fixed_inputs = bool(self._lifted or self.constants)
+        self.has_fixed_inputs = bool(self._lifted or self.constants or self.others)
 
     def choose_back_end(self, backend: str | None, has_upgraded: bool) -> None:
         """By default it starts in Python. `upgrade` would take `price` µs, and save `gain` µs a call."""
@@ -78,7 +79,8 @@ class Recording:
         if backend != "numpy" and self.values and not self.tensors and native.is_installed():
             self.gain = inf if backend else native.gain(self.program)
             self.price = native.LAYING_OUT * len(self.program.instructions)
-        if not ((backend or has_upgraded) and self.upgrade()):
+        is_native = backend or has_upgraded or native.is_repaid_by(_WRITING * self.gain - self.price)
+        if not (is_native and self.upgrade()):
             try:
                 self.replay: Any = python.generate(self.program)
             except ArithmeticError as error:
@@ -133,8 +135,9 @@ class Recording:
         return self.reach.state.unchanged()
 
     def fixed_inputs(self) -> list[Any]:
-        """The arrays that follow the call's own arguments."""
-        return self._lifted + [each.current() for each in self.constants]
+        """What a replay takes between the call's own arguments and the parameters."""
+        others = [[value._data for value in self.others]] if self.others else []
+        return self._lifted + [each.current() for each in self.constants] + others
 
     def run(self, inputs: list[Any]) -> Any:
         """The loss and the gradients; or the guard that turned the replay away; or None after a fault."""
@@ -157,8 +160,6 @@ class Recording:
         if self.values:
             numbers = [value._data for value in self.values]
             inputs.append(np.frombuffer(self._pack(*numbers)) if self.replay.takes_arrays else numbers)
-        if self.others:
-            inputs.append([value._data for value in self.others])
         outcome = self.run(inputs)
         if type(outcome) is not tuple:
             return outcome

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -132,8 +133,6 @@ class Training:
                 if recording.values:
                     numbers = ring[now][places]
                     inputs.append(numbers if recording.replay.takes_arrays else numbers.tolist())
-                if recording.others:
-                    inputs.append([value._data for value in recording.others])
                 outcome = strictly(recording.run, inputs)
                 if type(outcome) is not tuple:
                     break
@@ -217,30 +216,25 @@ class Training:
 
     def _native_runs(self, start: int) -> Iterator[tuple[Recording, list[Any]]]:
         """The steps that the kernel can take, in runs with one recording, and the numbers of each step."""
-        recording, run, batch, given = None, list[Any](), None, None
-        others: dict[Recording, list[Any]] = {}  # the inputs that follow the arguments
-        strictly = STRICT.copy().run
+        recording: Any = None
+        run, batch, given = list[Any](), None, None
+        strictly, is_native, no_weights = STRICT.copy().run, cache(self._is_native), np.empty(0)
         for at in range(start, len(self.batches) - 1):
             if batch is not (batch := self.batches[at]):  # one that is given many times is looked at once
-                if not (found := self._find(at)):
+                if not ((found := self._find(at)) and is_native(found[0])):
                     break
-                if found[0] is not recording and recording and run:
+                if found[0] is not recording and run:
                     yield recording, run
                     run = []
                 recording, inputs = found
-                if recording not in others:
-                    if not self._is_native(recording):
-                        break
-                    numbers = [value._data for value in recording.others]
-                    others[recording] = [np.empty(0), numbers][: 1 + bool(numbers)]
-                given = strictly(_attempt, recording.replay.prelude, inputs + others[recording])
+                given = strictly(_attempt, recording.replay.prelude, [*inputs, no_weights])
                 if type(given) is not np.ndarray:
                     break
             run.append(given)
-            if recording and len(run) * recording.replay.size > _NATIVE_SLOTS:
+            if len(run) * recording.replay.size > _NATIVE_SLOTS:
                 yield recording, run
                 run = []
-        if recording and run:
+        if run:
             yield recording, run
 
 

@@ -350,3 +350,29 @@ def test_isinstance_answers_as_it_would_for_plain_data(make, kind):
     w = tensor(1)
     pair = Pair(lambda x: (w * (abs(x) if isinstance(x, kind) else x)).sum(), [w])
     pair.replays([(make(x),) for x in (1.0, 2.0, 3.0, -4.0)])
+
+
+ROW = np.arange(3.0)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        (ROW + 0.5, ROW + 1, 2.5), (ROW, ROW + 1, 2**60 + 1), (ROW, ROW + 1, True), (ROW[:1], ROW + 1, 2),
+        (ROW.astype(np.int8), ROW + 1, 100), (ROW, ROW, 2), (ROW.tolist(), ROW + 1, 2), (ROW, ROW + 1),
+    ],
+)  # fmt: skip
+def test_the_usual_arguments_are_told_from_others(other):
+    w = tensor(3)
+    pair = Pair(lambda x, y, n=3: (w * y).sum() * np.sum(x * n) * (n % 2 + 0.5), [w])
+    pair.replays([(ROW, ROW + 1, 2)])
+    pair(*other)
+    assert pair.runs() == 2
+    pair(ROW, ROW + 1, 5)
+    assert pair.runs() == 2
+
+
+def test_an_index_that_is_used_many_times_is_worked_out_and_checked_once():
+    params = values(5)
+    source = Pair(lambda at: sum(w * params[at % 5] for w in params), params).replays([(1,), (6,)])
+    assert source.count("mod(") == source.count("return guard") == 1

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import micrograd_plus as mp
+from micrograd_plus.compiler.codegen import python
 from micrograd_plus.compiler.vectorise import rebuild
 from micrograd_plus.rules import OPERATIONS, Kind
 from tests.compiler.harness import Pair, batches, tensor, values
@@ -69,6 +70,9 @@ ON_SQUARES = [
     lambda a, b: mp.sin(a @ b[0] + b[1] @ a + a[0] @ b[0]) * a,
     lambda a, b: mp.tanh(mp.stack([a, b]) @ a).mean(0),
     lambda a, b: a.detach() * mp.cos(b.T[0][1]),
+    lambda a, b: (a * b).T + (a * b).reshape(9)[1:4],
+    lambda a, b: ((a + b).T.reshape(9) * 0.5).reshape(3, 3) - (a + b).relu(),
+    lambda a, b: mp.softmax(mp.stack([a, b.T]) * mp.stack([b, a]).mean(2, keepdims=True)).sum(0),
 ]
 places = st.integers(0, 100)
 
@@ -127,7 +131,8 @@ def test_tensor_programs_give_the_same_bits(program, dtype):
     untouched = [x.copy() for (x,) in calls]
     # On a reversed view, NumPy's @ and .dot add up in different orders.
     tolerance = np.finfo(dtype).eps ** 0.5 * any(step is reversed_square for step, _, _ in program)
-    Pair(lambda x: run(program, [*params, mp.Tensor(x)]).sum(), params, tolerance).replays(calls)
+    with mock.patch.object(python, "_WORTH_FREEING", 1):
+        Pair(lambda x: run(program, [*params, mp.Tensor(x)]).sum(), params, tolerance).replays(calls)
     np.testing.assert_array_equal([x for (x,) in calls], untouched)
 
 

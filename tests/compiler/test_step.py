@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -102,13 +103,6 @@ def test_masks_and_extremes_are_as_quiet_as_in_the_eager_pass():
     w = tensor(3)
     calls = [(np.array(mask),) for mask in ([0, -np.inf, 0], [1000.0, 0, -1000], [-np.inf, 0, 0])]
     Pair(lambda mask: mp.softmax(w + mask)[2] + mp.sigmoid(w + mask).sum(), [w]).replays(calls)
-
-
-def test_a_gradient_whose_square_overflows_is_still_finite():
-    w = tensor(2, dtype=np.float32)
-    pair = Pair(lambda x: (w * x).sum(), [w], tolerance=0)
-    for size in 1.0, 1.0, 1.0, 1e30:
-        pair(np.full(2, size, np.float32))
 
 
 def test_a_step_under_no_grad_is_refused_as_backward_is():
@@ -264,3 +258,25 @@ def test_a_loop_over_many_rows_takes_memory_in_proportion():
 def test_a_gradient_whose_square_would_overflow_is_still_replayed():
     w = tensor(3, dtype=np.float32)
     Pair(lambda x: (w * x).sum(), [w]).replays([(np.full(3, 1e30, np.float32),)])
+
+
+def test_a_replay_frees_each_array_after_its_last_use():
+    w, x = tensor(100, 100), np.ones((100, 100))
+    step = warmed(lambda x: (reduce(lambda y, _: np.tanh(y).T, range(30), x) * w).sum(), [w], x)
+    tracemalloc.start()
+    step(x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 6 * x.nbytes
+
+
+def test_a_block_of_a_transformer_gives_the_same_bits():
+    embed, attend, norm, out = nn.Embedding(9, 8), nn.Attention(2, causal=True), nn.LayerNorm(), nn.Dense(9)
+
+    def loss(X, y):
+        x = embed(X)
+        return nn.cross_entropy(out((x + attend(norm(x))).relu()), y)
+
+    calls = list(map(tuple, np.random.default_rng(0).integers(9, size=(4, 2, 3, 5))))
+    loss(*calls[0])
+    Pair(loss, [p for layer in (embed, attend, norm, out) for p in layer.parameters()], 0).replays(calls)

@@ -291,3 +291,19 @@ def test_batch_norm_keeps_the_same_statistics_when_it_is_replayed():
                 ends[-1] += run(optimizer, calls[:2])
     assert ends[0] == ends[1]
     assert step.traces == 2
+
+
+def test_train_reads_values_that_are_not_parameters(backend):
+    ends = []
+    for compiled in False, True:
+        params, fixed = values(3), values(2, seed=1)
+
+        def f(xs, params=params, fixed=fixed):
+            return sum((w * x + fixed[0]).tanh() * fixed[1] for w, x in zip(params, xs))
+
+        calls, optimizer = [([0.1 * at] * (2 + at // 3 % 2),) for at in range(12)], optim.SGD(params, 0.1)
+        run = mp.compile(f, params, backend).train if compiled else partial(by_hand, f)
+        ends.append(run(optimizer, calls))
+        fixed[1].data = 2.0
+        ends[-1] += run(optimizer, calls)
+    np.testing.assert_allclose(*ends, 1e-12)

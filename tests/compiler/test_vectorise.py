@@ -256,3 +256,14 @@ def test_a_list_of_targets_for_a_column_of_outputs_stays_one_array(loss):
     w = tensor(3, 1)
     calls = [(X, (y > 0).astype(int).tolist()) for X, y in batches((50, 3), 50)]
     assert length(Pair(lambda X, y: loss(X @ w, y), [w]).replays(calls)) < 45
+
+
+def test_causal_attention_takes_no_more_lines_for_more_places():
+    rows = [values(4, seed) for seed in range(8)]
+
+    def loss(X):
+        seen = [[mp.dot(row, x) for row in rows] for x in X.tolist()]
+        scores = [mp.dot(seen[at][:4], key[4:]) for at in range(len(seen)) for key in seen[: at + 1]]
+        return sum(score.tanh() for score in scores)
+
+    assert max(length(Pair(loss, np.ravel(rows)).replays(batches((n, 4)))) for n in (12, 24)) < 60

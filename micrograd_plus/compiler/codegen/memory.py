@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ...engine.support.origin import VIEWS
 from ...rules import OPERATIONS, linear, pointwise, products
-from ..ir import VIEWS, HostCall, Instruction, sample_of
+from ..ir import HostCall, Instruction, sample_of
 from .simplify import add_at, same_form, shift
 from .spelling import OPERATORS
 

@@ -95,5 +95,5 @@ def _prelude(program: Program, table: Table) -> Any:
     lines = body.write(instructions, "v")
     parts = ", ".join([*lists, *map(body.text, table.given)])
     return body.define(
-        arguments + lists, {"": [*lines, f"return np.concatenate([{parts}], None, dtype=float)"]}
+        arguments + lists[::-1], {"": [*lines, f"return np.concatenate([{parts}], None, dtype=float)"]}
     )

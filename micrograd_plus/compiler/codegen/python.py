@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from ...engine.node import next_serial
+from ...engine.support.origin import VIEWS
 from ...rules import linear, pointwise, products
-from ..ir import VIEWS, Aspect, Guard, HostCall, Instruction, Program, sample_of
+from ..ir import Aspect, Guard, HostCall, Instruction, Program, sample_of
 from ..vectorise.rebuild import rebuild
 from . import Replay
 from .differentiate import differentiate
@@ -31,50 +32,43 @@ _ARITHMETIC = {*OPERATORS, pointwise.negative, products.weighted_sum}
 def generate(program: Program) -> Replay:
     graph = rebuild(program)
     loss, effects = graph.node(program.loss), list(map(graph.node, program.effects))
-    given = list(map(graph.node, program.arguments + program.tensors))
-    lists = {"weights": program.weights, "others": program.others}
-    packs = {
-        name: [graph.packs[name]] if graph.packs else list(map(graph.node, xs))
-        for name, xs in lists.items()
-        if xs
-    }
-    weights, middle = packs.get("weights", []), next_serial()
-    grads = differentiate(loss, weights + given[len(program.arguments) :])
-    inputs = given + [node for nodes in packs.values() for node in nodes]
-    (forward, backward), result = simplify(inputs, [loss, *effects, *grads], middle)
+    arguments, tensors = (list(map(graph.node, listed)) for listed in (program.arguments, program.tensors))
+    others, weights, middle = graph.inputs(program.others), graph.inputs(program.weights), next_serial()
+    grads = differentiate(loss, weights + tensors)
+    halves, result = simplify(arguments + others + tensors + weights, [loss, *effects, *grads], middle)
+    body, unpacking = Body(halves[0] + halves[1], list(map(result, [loss, *grads]))), []
 
-    body = Body(forward + backward, list(map(result, [loss, *grads])))
-    signature = [body.name(result(node), program.names.get(old), "x" if old in program.arguments else "w")
-                 for node, old in zip(given, program.arguments + program.tensors)]  # fmt: skip
-    unpacking = []
-    for name, nodes in packs.items():
-        signature.append(body.names.fresh(name, ""))
-        if graph.packs:
-            body.texts[result(nodes[0])] = signature[-1]
-            unpacking.append(f"{signature[-1]} = np.asarray({signature[-1]})")
-        else:
-            each = [
-                body.name(result(x), program.names.get(old), name[0]) for x, old in zip(nodes, lists[name])
-            ]
-            unpacking.append(f"[{', '.join(each)}] = {signature[-1]}")
-    sections = {"Forward": unpacking + body.write(forward, "v"), "Backward": body.write(backward, "g")}
+    def named(nodes: list[Any], inputs: list[Instruction], stem: str) -> list[str]:
+        return [body.name(result(node), program.names.get(old), stem) for node, old in zip(nodes, inputs)]
+
+    def packed(nodes: list[Any], inputs: list[Instruction], wish: str) -> list[str]:
+        """Values come as one list or array."""
+        if not nodes:
+            return []
+        name = body.name(result(nodes[0]), wish, "") if graph.packs else body.names.fresh(wish, "")
+        target = name if graph.packs else f"[{', '.join(named(nodes, inputs, wish[0]))}]"
+        unpacking.append(f"{target} = np.asarray({name})" if graph.packs else f"{target} = {name}")
+        return [name]
+
+    signature = named(arguments, program.arguments, "x") + packed(others, program.others, "others")
+    signature += named(tensors, program.tensors, "w") + packed(weights, program.weights, "weights")
+    sections = {"Forward": unpacking + body.write(halves[0], "v"), "Backward": body.write(halves[1], "g")}
     slopes = ", ".join(body.text(result(grad)) for grad in grads[: len(weights)])
     arrays = ", ".join(body.own_array(result(grad)) for grad in grads[len(weights) :])
-    sections["Results"] = body.finish(
-        result(loss), f"{slopes if graph.packs and weights else f'[{slopes}]'}, [{arrays}]"
-    )
-    function = body.define(signature, sections)
-    return Replay(function, cache(partial(shown, "Python and NumPy", signature, sections)), bool(graph.packs))
+    slopes = slopes if graph.packs and weights else f"[{slopes}]"
+    sections["Results"] = body.finish(result(loss), f"{slopes}, [{arrays}]")
+    source = cache(partial(shown, signature, sections))
+    return Replay(body.define(signature, sections), source, bool(graph.packs))
 
 
-def shown(back_end: str, signature: list[str], sections: dict[str, list[str]]) -> str:
+def shown(signature: list[str], sections: dict[str, list[str]]) -> str:
     blocks = [
         f"# {title}\n" + "\n".join(ast.unparse(ast.parse(line)).replace(":\n    ", ": ") for line in block)
         for title, block in sections.items()
         if block
     ]
     text = textwrap.indent("\n\n".join(blocks), "    ")
-    return f"# Back end: {back_end}\ndef step({', '.join(signature)}):\n{text}\n"
+    return f"# Back end: Python and NumPy\ndef step({', '.join(signature)}):\n{text}\n"
 
 
 class Body:

@@ -12,6 +12,8 @@ from ...rules.checks import QUIET
 from ...rules.kernels import below_largest, ones_that_add_up
 from ..ir import Instruction, sample_of
 
+_SMALL = 2048  # elements
+
 add_at = Operation(  # a + scatter(...), without the array of zeros
     "add_at", None, lambda target, *rest: linear.add_at(np.array(target), *rest), listed=False
 )
@@ -61,7 +63,9 @@ class _Program:
     def line(self, operation: Any, operands: Sequence[Any], sample: Any) -> Instruction:
         if operation in _SHORTCUTS and (line := _SHORTCUTS[operation](self, sample, *operands)):
             return line  # type: ignore[no-any-return]
-        key = (operation, *[x if type(x) is Instruction else _key(x) for x in operands])
+        if type(sample) is np.ndarray and operation is pointwise.multiply:  # NumPy would, at each call
+            operands = [np.asarray(x) if isinstance(x, np.generic) else x for x in operands]
+        key = (operation, *map(_key, operands))
         return self.lines.get(key) or self.lines.setdefault(key, Instruction(operation, operands, sample))
 
     def apply(self, operation: Operation, *operands: Any) -> Any:
@@ -70,6 +74,8 @@ class _Program:
 
 
 def _key(constant: Any) -> Any:
+    if type(constant) is Instruction:
+        return constant
     if type(constant) in (float, int, bool):
         return repr(constant)  # which tells 1 from 1.0, and 0.0 from -0.0
     if type(constant) is tuple:
@@ -117,6 +123,11 @@ def _multiply(program: _Program, sample: Any, a: Any, b: Any) -> Instruction | N
         small = other.operands[0] if _made_by(other, linear.broadcast) else None
         if type(sample_of(small)) is np.ndarray and same_form(sample_of(x), sample):
             return program.line(pointwise.multiply, (x, small), sample)
+    if _made_by(b, pointwise.greater) and _is_all(b.operands[1], 0) and np.size(sample) <= _SMALL:
+        # A relu's slope is the sign of its result, and NumPy is slow to start on a product with booleans.
+        relu = program.lines.get((pointwise.relu, _key(b.operands[0])))
+        if relu and type(sample) is np.ndarray and same_form(relu.sample, sample):
+            return program.line(pointwise.multiply, (a, program.apply(pointwise.sign, relu)), sample)
     return None
 
 

@@ -40,6 +40,8 @@ def mentions(code: CodeType) -> Iterator[Mention]:
             following = takewhile(lambda later: later.opname in _GETTERS[:2], listed[at + 1 : at + 9])
             path = tuple([later.argval for later in following])
             skip = len(path)
+        elif opname == "LOAD_DEREF" and name == "__class__" and listed[at - 1].argval == "super":
+            continue  # Python 3.12 adds this to super(), which makes no new object of the class
         elif "DEREF" in opname or "FAST" in opname:
             kind = "local"
         elif "ATTR" in opname or opname in _GETTERS or (reads_by_name and type(name) is str):

@@ -164,7 +164,9 @@ class Reach:
         self.nodes += [thing] if issubclass(kind, Node) else []
         own = getattr(thing, "__dict__", {})
         if any(is_ours(base.__module__, "nn.layers", "nn.scalar", "nn.perceptron") for base in kind.__mro__):
-            self.state.add_attributes(own, source)  # our code reads these, and calls only what is callable
+            self.state.add_container(
+                own, source, True
+            )  # our code reads these, and calls only what is callable
             self._watched |= {(id(own), name) for name in own}
             verdicts = [(self._visit(x, source), x) for x in own.values()]
             return _first(what for what, x in verdicts if callable(x) or type(x) is list)
@@ -263,8 +265,8 @@ class Reach:
         if (id(holder), name) in self._watched:
             return None
         self._watched.add((id(holder), name))
-        self.state.variables.append(access(holder, name, source))
-        return self.state.variables[-1]
+        self.state.add_variable(variable := access(holder, name, source))
+        return variable
 
     def _variable(self, holder: Any, name: str, access: Any, source: Source) -> str:
         try:

@@ -4,7 +4,7 @@ import gc
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from operator import call, is_
+from operator import is_
 from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
@@ -48,56 +48,55 @@ def attribute(holder: Any, name: str, source: Source) -> Variable:
 
 class State:
     def __init__(self) -> None:
-        self.variables: list[Variable] = []
+        self._variables: list[Variable] = []
         self._contents: list[tuple[Any, list[Any], Source, Callable[[], Any]]] = []
-        self._wholes: list[Any] = []
-        self._covered: set[int] = set()
         self._arrays: list[tuple[Any, bytes, Source]] = []
+        # The same again, laid out so that `unchanged` runs little Python. The garbage collector can list what
+        # any number of lists, cells and functions hold, in one call.
+        self._holders: list[Any] = []
+        self._readers: list[Any] = []
+        self._views: list[Any] = []
+        self._empty: list[Any] = []
 
-    def add_container(self, container: Any, source: Source) -> None:
-        undo = partial(_refill, container, dict(container) if isinstance(container, dict) else [*container])
-        for view in (container, container.values()) if isinstance(container, dict) else [container]:
-            self._contents.append((view, list(view), source, undo))
+    def add_variable(self, variable: Variable) -> None:
+        self._variables.append(variable)
+        holder = variable.read.args[0]
+        if type(holder) in (CellType, FunctionType):
+            self._holders += holder, _END
+        else:
+            self._readers.append(variable.read)
 
-    def add_attributes(self, attributes: dict[str, Any], source: Source) -> None:
-        """All those of one of our own objects, which renames none."""
-        self.add_container(attributes, source)
-        self._wholes.append(attributes)
-        self._covered.update([id(view) for view, *_ in self._contents[-2:]])
+    def add_container(self, container: Any, source: Source, is_ours: bool = False) -> None:
+        """`is_ours` is for the attributes of one of our own objects, which renames none."""
+        is_dict = isinstance(container, dict)
+        undo = partial(_refill, container, dict(container) if is_dict else [*container])
+        views = [container, container.values()] if is_dict else [container]
+        self._contents += [(view, list(view), source, undo) for view in views]
+        # In early releases of Python 3.13, an object's __dict__ does not show the collector what it holds.
+        if type(container) is list or (is_ours and gc.get_referents(container)):
+            self._holders += container, _END
+        else:
+            self._views += views
 
     def add_names(self, attributes: Any, source: Source) -> None:
         """Which attributes an object has, whatever they hold."""
         names = list(attributes)
         self._contents.append((attributes, names, source, partial(_keep_only, attributes, names)))
+        (self._views if names else self._empty).append(attributes)
 
     def add_array(self, array: Any, source: Source) -> None:
         self._arrays.append((array, array.tobytes(), source))
 
     def seal(self) -> float:
-        """Lay everything out flat, so that `unchanged` runs little Python. Return about how many µs it takes.
-
-        The garbage collector can list what any number of lists, cells and functions hold, in one call.
-        """
-        self._readers: list[Any] = []
-        self._views: list[Any] = []
-        whole = [*self._wholes]
-        for variable in self.variables:
-            holder = variable.read.args[0]
-            if type(holder) in (CellType, FunctionType):
-                whole.append(holder)
-            else:
-                self._readers.append(variable.read)
-        for view, *_ in self._contents:
-            if id(view) not in self._covered:
-                (whole if type(view) is list else self._views).append(view)
-        self._holders = [x for each in {id(x): x for x in whole}.values() for x in (each, _END)]
+        """Note what is held now. Return about how many µs `unchanged` takes."""
         self._keep(self._now())
         size = sum(len(kept) + 1000 for _, kept, _ in self._arrays)
         return 0.015 * len(self._flat) + 0.05 * len(self._views + self._readers) + size / 8000
 
     def _now(self) -> list[Any]:
         found = gc.get_referents(*self._holders)
-        found += map(call, self._readers)
+        for read in self._readers:
+            found.append(read())
         for view in self._views:
             found += *view, _END
         return found
@@ -111,7 +110,7 @@ class State:
         except IndexError:
             return False
         is_same = _addresses(now) == self._addresses if self._addresses else all(map(is_, now, self._flat))
-        if not is_same or len(now) != len(self._flat):
+        if not is_same or len(now) != len(self._flat) or any(self._empty):
             if any(self.changes()):
                 return False
             self._keep(now)  # only an equal number has taken another's place
@@ -125,7 +124,7 @@ class State:
         for view, kept, source, undo in self._contents:
             if len(view) != len(kept) or not all(map(_same, view, kept)):
                 yield source, undo
-        for read, write, before, source in self.variables:
+        for read, write, before, source in self._variables:
             try:
                 now = read()
             except (ValueError, IndexError):

@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from ...engine.support.convert import Array
+from ...engine.support.origin import VIEWS
 from ...rules import linear, products
-from ..ir import VIEWS, Guard, Instruction, Program, fused_sum, node_for, sample_of, vector
+from ..ir import Guard, Instruction, Program, fused_sum, node_for, sample_of, vector
 from .buffers import CONSTANTS, LOOSE, Buffers, Scalar
 from .groups import compute
 from .plan import Group, plan
@@ -66,17 +67,17 @@ class Graph:
     def __init__(self, program: Program, groups: list[Group] | None) -> None:
         self.buffers = Buffers()
         self.found_arrays = False
-        self.packs: dict[str, Any] = {}
+        self.packs: dict[Instruction, Any] = {}  # by the first Value in each
         self._nodes: dict[Instruction, Any] = {}
         self._addresses: dict[Instruction, Array] = {}  # a stack of Values is only this until it is needed
         self._groups = groups or []
         loose = program.arguments + program.tensors
-        for name, values in ("weights", program.weights), ("others", program.others):
+        for values in filter(None, (program.weights, program.others)):
             if groups is None:
                 loose = loose + values
-            elif values:
-                self.packs[name] = node_for(None, (), np.array([value.sample for value in values]))
-                self.buffers.put(self.packs[name], values)
+            else:
+                self.packs[values[0]] = node_for(None, (), np.array([value.sample for value in values]))
+                self.buffers.put(self.packs[values[0]], values)
         for each in loose:
             self._keep(each, node_for(None, (), each.sample))
         for each in program.instructions if groups is None else ():
@@ -100,6 +101,10 @@ class Graph:
             is_stack = old in self._addresses
             self._nodes[old] = self.buffers.fetch(self._addresses[old]) if is_stack else self.buffers.one(old)
         return self._nodes[old]
+
+    def inputs(self, values: list[Instruction]) -> list[Any]:
+        """The leaves for the program's `weights` or `others`."""
+        return [self.packs[values[0]]] if values and self.packs else list(map(self.node, values))
 
     def _keep(self, old: Instruction, node: Any) -> None:
         self._nodes[old] = node
