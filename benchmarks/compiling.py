@@ -59,9 +59,10 @@ def times(slow, fast):
 
 
 def with_zeroing(run, params, *args):
+    zero_grad = optim.SGD(params).zero_grad
+
     def call():
-        for param in params:
-            param.grad = 0
+        zero_grad()
         return run(*args)
 
     return call
@@ -351,8 +352,10 @@ def never_slower():
     ]:
 
         def run(step, leaves=leaves):
+            zero_grad = optim.SGD(leaves).zero_grad
             for at in range(2000):
-                with_zeroing(step, leaves, at)()
+                zero_grad()
+                step(at)
 
         with warnings.catch_warnings(action="ignore", category=EagerWarning):
             best = race({

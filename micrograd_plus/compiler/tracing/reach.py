@@ -265,7 +265,8 @@ class Reach:
         if (id(holder), name) in self._watched:
             return None
         self._watched.add((id(holder), name))
-        self.state.add_variable(variable := access(holder, name, source))
+        variable: Variable = access(holder, name, source)
+        self.state.add_variable(variable)
         return variable
 
     def _variable(self, holder: Any, name: str, access: Any, source: Source) -> str:
