@@ -313,7 +313,7 @@ table(
 
 # %%
 again = network_ending_in(Mixture(inputs=8, bells=2))
-again.fit(
+history = again.fit(
     X,
     y,
     loss=mixture_loss,

@@ -46,7 +46,7 @@ def lesson(name: str, no_pause: bool, out: Path, mnist: Path | None) -> None:
     from ..course.scripts import Lesson, find
     from ..course.terminal import Terminal
 
-    is_script = name.endswith(".py")
+    is_script = name.lower().endswith(".py")
     chosen = Lesson(Path(name)) if is_script else find(name)
     same_folder = "" if out == _DEFAULT_OUT else f' --out "{out}"'
     if not Terminal(chosen, out, not no_pause, mnist).teach():

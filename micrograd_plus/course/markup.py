@@ -58,7 +58,7 @@ class _Markdown(Markdown):
 
 def as_rich(markdown: str) -> Markdown:
     rendered = _Markdown("", code_theme="ansi_dark", hyperlinks=False)
-    rendered.parsed = [_without_latex(token) for token in _PARSER.parse(markdown)]
+    rendered.parsed = [_for_a_terminal(token) for token in _PARSER.parse(markdown)]
     return rendered
 
 
@@ -67,10 +67,12 @@ def unbroken(text: str) -> str:
     return text.replace(" ", HARD_SPACE) if len(text) <= 30 else text
 
 
-def _without_latex(token: Token) -> Token:
+def _for_a_terminal(token: Token) -> Token:
     if token.type == "math_inline":
         return Token("text", "", 0, content=unbroken(readable(token.content)))
+    if token.type == "code_inline":
+        token.content = unbroken(token.content)
     if token.type == "math_block":
         return Token("code_block", "code", 0, content="    " + readable(token.content), block=True)
-    token.children = token.children and [_without_latex(child) for child in token.children]
+    token.children = token.children and [_for_a_terminal(child) for child in token.children]
     return token

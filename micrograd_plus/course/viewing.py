@@ -14,6 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 _MOST_BOXES = 24  # a larger graph is no easier to take in as text
+_MOST_ON_A_LINE = 3  # a value, a gradient and a bias. The rows of an array keep their own lines.
 _CHUNK = 4096  # the most that kitty's protocol takes at once
 _PIXELS_PER_COLUMN = 14
 
@@ -55,7 +56,8 @@ def graph_as_text(drawing: Any) -> Table | None:
             for edge in graph.get("edges", ())
             if edge["head"] == number and edge["tail"] in boxes and edge.get("style") != "invis"
         ]
-        table.add_row(Text(title, "bold"), Text(", ".join(contents)), Text(", ".join(sources)))
+        held = ("\n" if len(contents) > _MOST_ON_A_LINE else ", ").join(contents)
+        table.add_row(Text(title, "bold"), Text(held), Text(", ".join(sources)))
     return table
 
 

@@ -47,12 +47,26 @@ def test_a_notebook_runs_and_checks_answers(tmp_path, monkeypatch):
     assert not list(tmp_path.iterdir())
 
 
+SHORT_LESSON = """# %% [markdown]
+# # 1. Short
+#
+# *Why?*
+
+# %%
+import matplotlib.pyplot as plt
+from micrograd_plus.course import begin, show
+begin()
+show(plt.axes(), "A line.")
+"""
+
+
 def test_running_a_lesson_script_leaves_plots_inline(tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
-    sources = [f'%run "{find(2).path}" --no-pause', "import matplotlib.pyplot as plt\nplt.plot([1, 2]);"]
+    (tmp_path / "short.py").write_text(SHORT_LESSON)
+    sources = ["%run short.py --no-pause", "import matplotlib.pyplot as plt\nplt.plot([1, 2]);"]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
     nbclient.NotebookClient(notebook, timeout=60, resources={"metadata": {"path": tmp_path}}).execute()
-    assert "New words" in str(notebook.cells[0].outputs)
+    assert "A line." in str(notebook.cells[0].outputs)
     assert "image/png" in notebook.cells[1].outputs[0].data
 
 

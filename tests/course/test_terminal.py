@@ -13,10 +13,12 @@ from micrograd_plus.course.blocks import Walkthrough
 from micrograd_plus.course.screen import Screen
 from micrograd_plus.course.scripts import Lesson, all_lessons, find
 from micrograd_plus.course.terminal import Prompt, Terminal
-from micrograd_plus.course.viewing import inline_image
+from micrograd_plus.course.viewing import graph_as_text, inline_image, open_in_viewer
 
 pexpect = pytest.importorskip("pexpect")
 needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
+
+SLOW = "time.sleep(1.5)"
 
 
 class Learner:
@@ -159,7 +161,7 @@ def test_the_place_and_each_field_of_an_answer_are_remembered(tmp_path):
     opening, exercises = text.partition("# %% hidden")[0], text[text.index("# ## Exercises") :]
     slow = "import time\nimport numpy as np\nimport micrograd_plus as mp\nfrom micrograd_plus.course import *"
     script.write_text(
-        f"{opening}# %% hidden\n{slow}\nbegin()\ntime.sleep(1.5)\n\n# %% [markdown]\n{exercises}", "utf-8"
+        f"{opening}# %% hidden\n{slow}\nbegin()\n{SLOW}\n\n# %% [markdown]\n{exercises}", "utf-8"
     )
 
     learner = Learner(script, tmp_path)
@@ -170,6 +172,7 @@ def test_the_place_and_each_field_of_an_answer_are_remembered(tmp_path):
     learner.types("q", at="earlier answer: 3")
     learner.leaves()
 
+    script.write_text(script.read_text("utf-8").replace(SLOW, ""), "utf-8")
     learner = Learner(script, tmp_path)
     learner.presses("\r", at="continue there")
     assert find(19).question not in learner.sees("earlier answer: 3")
@@ -179,15 +182,17 @@ def test_the_place_and_each_field_of_an_answer_are_remembered(tmp_path):
     learner.child.close()
 
 
-@needs_pty
-def test_a_viewer_that_fails_is_one_line(tmp_path):
-    for viewer in "xdg-open", "open":
-        program(tmp_path, viewer, "echo 'www-browser: not found' >&2; exit 3")
-    learner = Learner(4, tmp_path, PATH=f"{tmp_path}:{os.environ['PATH']}")
-    learner.presses("\r")
-    learner.presses("o", at="[o] open the figure")
-    assert "www-browser" not in learner.sees("No viewer opened")
-    learner.child.close()
+@pytest.mark.skipif(sys.platform != "linux", reason="xdg-open is Linux's")
+def test_a_viewer_that_fails_does_so_quietly(tmp_path, monkeypatch, capfd):
+    program(tmp_path, "xdg-open", "echo 'www-browser: not found' >&2; exit 3")
+    monkeypatch.setenv("PATH", str(tmp_path))
+    assert not open_in_viewer(tmp_path / "figure.png") and capfd.readouterr() == ("", "")
+
+
+def test_an_array_in_a_graph_keeps_its_rows(capsys):
+    table = graph_as_text(mp.draw(mp.Tensor([[1, 2], [3, 4]]).sum()))
+    Screen(pause=False, when_full=lambda: None).write(table)
+    assert re.search(r"\n +1 +2\n +3 +4\n", capsys.readouterr().out)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ from typing import ClassVar
 from unittest import mock
 
 import nbformat
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 
 from micrograd_plus.course.blocks import Output, Picture, Prediction, Prose, Task, TrainingRun, Walkthrough
 from micrograd_plus.course.book import Book
@@ -82,6 +84,12 @@ class Page(HTMLParser):
         self.text += "" if self.depth else data
 
 
+def save_roughly(figure, file, **_):
+    """Draws all of a plot, but skips fitting its margins, which takes most of the time."""
+    figure.set_layout_engine("none")
+    FigureCanvasAgg(figure).print_png(file)
+
+
 class LessonChecks:
     """Subclass this in a lesson's test file, and give each exercise at least one plausible wrong answer."""
 
@@ -141,17 +149,22 @@ class LessonChecks:
                 assert not verdict.passed, code
                 assert re.match(r"Not yet\. \S", verdict.message), f"{code}: {verdict.message}"
 
-    def test_prose_suits_a_terminal(self, lesson):
+    def test_it_suits_a_terminal(self, lesson):
+        for cell in lesson.transcript.lesson.cells:
+            if not cell.is_prose and not cell.role:
+                assert max(map(len, cell.source.splitlines())) <= 76, cell.source
         for passage in lesson.passages:
             for block in as_rich(passage).parsed:
                 for token in block.children or ():
                     assert token.type != "text" or not re.search(r"[$\\]", token.content), token.content
 
-    def test_book_page(self, lesson, tmp_path):
+    def test_book_page(self, lesson, tmp_path, monkeypatch):
+        monkeypatch.setattr("micrograd_plus.course.book.site.Transcript", lambda *_: lesson.transcript)
+        monkeypatch.setattr(Figure, "savefig", save_roughly)
         script = lesson.transcript.lesson
         book = Book(tmp_path, [script])
         book.write_front()
-        book.write_lesson(lesson.transcript)
+        assert list(book.run_lessons(None)) == [script]
         for path in tmp_path.glob("*.html"):
             page = Page(path)
             assert not re.findall(r".{0,30}(?:[$\\`]|\*\*).{0,30}", page.text), path.name

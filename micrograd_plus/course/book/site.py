@@ -61,11 +61,6 @@ class Book:
                 yield lesson
         self._write_pages()
 
-    def write_lesson(self, transcript: Transcript) -> None:
-        """Add a lesson that has been run."""
-        self._records[transcript.lesson] = _write_chapter(self.folder, transcript)
-        self._write_pages()
-
     def write_front(self) -> None:
         """Write all that needs no lesson to be run."""
         formatter: Any = HtmlFormatter
@@ -132,12 +127,9 @@ class Book:
 
 
 def _run_lesson(folder: Path, mnist_folder: Path | None, lesson: Lesson) -> Record:
-    return _write_chapter(folder, Transcript(lesson, mnist_folder))
-
-
-def _write_chapter(folder: Path, transcript: Transcript) -> Record:
-    """A lesson's figures, code, notebook and solutions."""
-    lesson, chapter = transcript.lesson, Chapter(transcript, folder)
+    """Write a lesson's figures, code, notebook and solutions."""
+    transcript = Transcript(lesson, mnist_folder)
+    chapter = Chapter(transcript, folder)
     chapter.record.edition = package.edition(lesson)
     code = {"cells": chapter.cells, "exercises": chapter.exercises, "notebook": chapter.notebook}
     exercises = [block.exercise for block in transcript.blocks if isinstance(block, Task)]
