@@ -34,6 +34,7 @@ from .engine.functions import (
 )
 from .engine.layer_functions import avg_pool2d, conv2d, lstm, max_pool2d
 from .engine.take import take
+from .engine.tensor import habits as _habits
 from .engine.tensor.linear_algebra import einsum
 from .engine.transforms import grad, hessian, jacobian, jvp, value_and_grad
 from .errors import MicrogradError
@@ -66,7 +67,7 @@ def __getattr__(name: str) -> Any:
         return import_module(f".{name}", __name__)
     if name in _LAZY_NAMES:
         return getattr(import_module(_LAZY_NAMES[name], __name__), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    _habits.refuse(__name__, name)
 
 
 def __dir__() -> list[str]:

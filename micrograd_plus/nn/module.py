@@ -16,7 +16,7 @@ from ..files import StrPath
 from ..watching.calls import Description, note_call
 from .about import Described, NotBuiltError, is_users
 from .holding import adopt_updates, declaring_parameters, note_assignment, refuse_replaced, running
-from .parts import LOGS, Filter, Logs, is_own_leaf, parts
+from .parts import LOGS, Filter, Logs, is_own_leaf, is_weight, parts
 from .serialization import architecture, files
 from .summary import Summary, summarize
 from .training import predict
@@ -82,7 +82,7 @@ class Module(Described):
                     has_adopted = True
                 if part.operation is not None:
                     results.append(part)
-                elif not part.is_detached and (part.requires_grad or part.is_parameter):
+                elif is_weight(part):
                     part.is_parameter = True
                     found.append(part)
             elif not _is_searched(part):

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from ..engine import Node
+from ..engine.support.protocols import thawed
 from ..errors import ArgumentError
 from .about import Described, is_users
 
@@ -24,7 +25,7 @@ SEQUENCES = (list, tuple, deque)
 SETS = (set, frozenset)
 FUNCTIONS = (FunctionType, MethodType, partial)
 # What we note on a module, under names that no user would pick.
-ROLES = "__roles__"  # by attribute: "weights"; or "input", "parent" or "state", which are no part of it
+ROLES = "__roles__"  # by attribute: "input", "parent" or "state", if it keeps one of those and no part
 LOGS = "__logs__"
 
 Contents = Callable[[Any], Iterable[tuple[Any, Any]]]
@@ -95,12 +96,13 @@ def own_parts(layer: Any) -> list[Any]:
 class Logs:
     """Spares each `zero_grad()` a search of every loss that a module has ever kept.
 
-    A log is a long list or dict that has grown, and in which no leaf or layer was found. Only its new
+    A log is a long list or dict that has grown, and in which no weight or layer was found. Only its new
     entries are searched.
     """
 
     def __init__(self, earlier: "Logs | None") -> None:
-        self._earlier = earlier.known if earlier else {}
+        self._thawed = thawed[0]
+        self._earlier = earlier.known if earlier and earlier._thawed == thawed[0] else {}
         self.known: dict[int, tuple[Any, int, bool]] = {}  # each with its length, and whether it has grown
 
     def contents(self, holder: Any) -> Iterable[tuple[Any, Any]]:
@@ -110,7 +112,7 @@ class Logs:
         is_log = same is holder and (len(holder) > length or (has_grown and len(holder) == length))
         entries = reversed(holder.values() if isinstance(holder, dict) else holder)
         new = list(islice(entries, len(holder) - length * is_log))
-        if any(is_own_leaf(part) or has_parameters(part) for part in parts(new, lambda x: x is not holder)):
+        if any(is_weight(part) or has_parameters(part) for part in parts(new, lambda x: x is not holder)):
             return contents(holder)
         self.known[id(holder)] = holder, len(holder), is_log
         return ()
@@ -125,6 +127,11 @@ def is_own_leaf(part: Any) -> bool:
     return isinstance(part, Node) and part.operation is None and not part.is_detached
 
 
+def is_weight(part: Any) -> bool:
+    """A leaf that learns, or that has been frozen."""
+    return is_own_leaf(part) and (part.requires_grad or part.is_parameter)
+
+
 def joined(path: str, key: Any) -> str:
     return f"{path}.{key}" if path else str(key)
 
@@ -136,8 +143,7 @@ def attributes(thing: Any) -> dict[str, Any]:
         state: Any = object.__getstate__(thing)
         kept = {**(state[0] or {}), **state[1]} if isinstance(state, tuple) else state or {}
     if ROLES in kept:
-        roles = kept[ROLES] | {ROLES: ROLES}
-        return {key: part for key, part in kept.items() if roles.get(key) in (None, "weights")}
+        return {key: part for key, part in kept.items() if key != ROLES and not kept[ROLES].get(key)}
     return kept  # type: ignore[no-any-return]
 
 

@@ -12,6 +12,7 @@ from ..engine import Tensor, Value
 from ..engine.support.convert import Array
 from ..engine.support.protocols import flags_set
 from ..engine.support.stale import Stale
+from ..errors import UnsupportedError
 
 
 class Vector:
@@ -52,7 +53,14 @@ class Vector:
 
     def frozen(self) -> Array | None:
         """A mask of the numbers whose leaves have requires_grad=False, or None if there is none."""
-        if self._all_free_at == flags_set[0] or all(leaf._requires_grad for leaf in self.parameters):
+        if self._all_free_at == flags_set[0]:
+            return None
+        if any(leaf.was_replaced for leaf in self.parameters):
+            raise UnsupportedError(
+                "This optimiser holds a parameter that its module has since replaced, so the new one would "
+                "never be trained. For `m.w = 0.5 * m.w` write `m.w *= 0.5`, or make the optimiser later."
+            )
+        if all(leaf._requires_grad for leaf in self.parameters):
             self._all_free_at = flags_set[0]
             return None
         leaves = self.tensors + self.values

@@ -1,5 +1,6 @@
 """An in-place operator edits a leaf under no_grad(), and never silently does nothing to a weight."""
 
+import contextlib
 import operator
 
 import numpy as np
@@ -107,9 +108,49 @@ def start_from_pair(bias, x):
 def test_a_sum_never_moves_the_leaf_that_it_starts_from(leaf, forward, monkeypatch):
     monkeypatch.setattr("micrograd_plus.engine.support.in_place._joins", {})  # as on its first run
     (bias,) = optim.SGD([leaf(1.0)]).params
+    asks = pytest.raises(errors.UnsupportedError, match="start a sum")
+    with mp.no_grad(), asks if type(bias) is Tensor else contextlib.nullcontext():
+        assert forward(bias, leaf(3.0)).item() == 7
+    assert forward(bias, leaf(3.0)).item() == 7
     with mp.no_grad():
         assert forward(bias, leaf(3.0)).item() == 7
-    assert bias.item() == 1 and forward(bias, leaf(3.0)).item() == 7
+    assert bias.item() == 1
+
+
+def test_an_average_into_a_second_name_is_an_edit_or_is_asked_about(leaf):
+    weights = [leaf(5.0), leaf(2.0), leaf(4.0)]
+
+    @mp.no_grad()
+    def average():
+        mean = weights[0]
+        mean *= 0
+        for other in weights[1:]:
+            mean += other / 2
+
+    @mp.no_grad()
+    def follow(p, q):
+        p += 0.5 * (q - p)
+        return p
+
+    average()
+    assert weights[0].item() == 3
+    with pytest.raises(errors.UnsupportedError, match=r"x\.data \+= y\.data"):
+        follow(*weights[:2])
+
+
+def test_a_line_that_built_a_graph_with_plain_numbers_goes_on_doing_so(leaf):
+    start = leaf(100.0)
+
+    def fall(step):
+        height = start
+        height -= step
+        return height
+
+    for step in 1.0, 2.0:
+        (fall(step) * 2).backward()
+    with mp.no_grad():
+        assert fall(3.0).item() == 97
+    assert (start.item(), start.grad) == (100, 4)
 
 
 UPDATES = [

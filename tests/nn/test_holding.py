@@ -1,8 +1,10 @@
 """Whatever a module holds, and however it holds it, is trained and saved, unless it is declared constant."""
 
+import contextlib
 import enum
 import functools
 import logging
+from collections import OrderedDict
 from types import MappingProxyType, SimpleNamespace
 
 import numpy as np
@@ -324,3 +326,64 @@ def test_a_weight_may_be_replaced_inside_a_container_under_no_grad(is_whole, tmp
     again(1.0)
     assert [p.item() for p in nn.load(tmp_path / "m", into=again).parameters()] == [-0.5]
     assert [p.item() for p in model.parameters()] == [-0.5]
+
+
+@pytest.mark.parametrize("mode", [contextlib.nullcontext, mp.no_grad])
+def test_a_constructor_may_scale_its_weights_on_a_later_line(mode):
+    class Scaled(nn.Module):
+        def __init__(self):
+            self.a, self.b, self.c = Tensor([4.0]), Tensor([4.0]), [mp.Value(4.0)]
+            with mode():
+                self.a *= 0.5
+                self.b = self.b / 4
+                self.c = [each * 2 for each in self.c]
+
+    assert [p.item() for p in Scaled().parameters()] == [2, 1, 8]
+
+
+@pytest.mark.parametrize("mode", [contextlib.nullcontext, mp.no_grad])
+def test_a_layer_that_is_rescaled_by_assignment_stays_with_its_optimiser(mode):
+    layer = nn.Dense(1, input_dim=1, bias=False)
+    layer.weight = [[4.0]]
+    optimizer = optim.SGD(layer, lr=1)
+    with mode():
+        layer.weight = layer.weight * 0.5
+    layer([3.0]).backward()
+    optimizer.step()
+    assert layer.weight.item() == -1
+
+
+def test_a_weight_may_be_replaced_in_any_kind_of_container():
+    holder = OrderedDict(w=Tensor([1.0]))
+    model = Through([(holder, SimpleNamespace(w=Tensor([3.0])))], None)
+    with mp.no_grad():
+        holder["w"] = holder["w"] * 2
+        model.holder[0][1].w = model.holder[0][1].w * 2
+        holder["size"] = abs(holder["w"])  # no weight was ever here
+    assert [p.item() for p in model.parameters()] == [2, 6]
+
+
+def test_an_optimiser_refuses_a_parameter_that_has_been_replaced():
+    model = Scale()
+    optimizer, first = optim.SGD(model, lr=1), model.w
+    optimizer.step()
+    with mp.no_grad():
+        model.w = model.w * 0.5
+    with pytest.raises(errors.UnsupportedError, match="replaced"):
+        optimizer.step()
+    model.w = first
+    model(3.0).backward()
+    optimizer.step()
+    assert first.item() == -1
+
+
+def test_a_log_of_constants_is_not_searched_again_until_one_is_thawed(monkeypatch):
+    model, searched, is_weight = Scale(), [], parts.is_weight
+    monkeypatch.setattr(parts, "is_weight", lambda part: searched.append(part) or is_weight(part))
+    model.log = []
+    for _ in range(300):
+        model.log.append(Tensor(1.0, requires_grad=False))
+        model.zero_grad()
+    assert len(searched) < 1000 and len(model.parameters()) == 1
+    model.log[3].requires_grad = True
+    assert len(model.parameters()) == 2

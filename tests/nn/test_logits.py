@@ -7,6 +7,7 @@ import pytest
 
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, errors, nn
+from micrograd_plus.engine.support import origin
 
 Z = np.random.default_rng(0).normal(size=(4, 3))
 LABELS = np.array([2, 0, 1, 2])
@@ -177,6 +178,7 @@ def test_a_weighted_sum_by_hand_is_scores_even_when_it_is_small(scores, mode):
         lambda z: z.sigmoid() * Tensor([1.0, 0.5], requires_grad=False),
         lambda z: (share := Tensor(0.3)) * z.sigmoid() + (1 - share) * (2 * z).sigmoid(),
         lambda z: z.sigmoid() + Tensor(0.01) * z,
+        lambda z: Tensor(0.9) * z.sigmoid(),
     ],
 )
 def test_a_ratio_a_mixture_or_a_masked_probability_is_no_weighted_sum(probabilities, mode):
@@ -198,3 +200,20 @@ def test_scores_that_are_divided_by_their_length_are_scores(mode):
         z = Tensor(np.abs(Z))
         cosines = z / np.linalg.norm(z, axis=1, keepdims=True)
         assert nn.cross_entropy(cosines, LABELS).item() == nn.cross_entropy(cosines, LABELS, True).item()
+
+
+@MODES
+@pytest.mark.parametrize("bound", [lambda p: np.clip(p, 0.3, 1), lambda p: np.maximum(p, 0.3)])
+def test_probabilities_are_no_scores_for_being_bounded(bound, mode):
+    with mode(), pytest.raises(errors.ArgumentError, match="from_logits"):
+        nn.cross_entropy(bound(mp.softmax(Tensor(Z))), LABELS)
+
+
+def test_a_loss_at_each_step_of_a_long_sum_looks_at_each_node_once(monkeypatch):
+    looks, made_by = [], origin.made_by
+    monkeypatch.setattr(origin, "made_by", lambda node: looks.append(node) or made_by(node))
+    total, step = Tensor([0.0, 0.0]), Tensor([1.0, 2.0])
+    for _ in range(100):
+        total = 0.9 * total + step
+        nn.cross_entropy(total + 1, 0)
+    assert 300 <= len(looks) <= 600

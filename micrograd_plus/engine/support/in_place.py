@@ -1,7 +1,7 @@
 """What `x += y` and its kin do: make a new node, but under no_grad() edit the node that is there.
 
 A forward pass must give the same under no_grad() as without. So a result made in that block is never edited,
-and nor is the leaf that a sum starts from, as in `act = b; act += w * x`.
+and a line that has built a graph goes on making new nodes.
 """
 
 import sys
@@ -14,11 +14,11 @@ from ...errors import ShapeError, UnsupportedError
 from ...rules import Recorder, shape_of
 from .mode import editing, no_grad_since, recording
 from .names import describe
-from .origin import is_view_of_leaf
+from .origin import SCORES, TERM, is_view_of_leaf, meanings
 from .stale import changed_among
 from .targets import target_of
 
-# The lines that have joined two nodes of a graph. Each keeps its code, so that the id stays its own.
+# The lines that have built a graph on a leaf. Each keeps its code, so that the id stays its own.
 _joins: dict[tuple[int, int], Any] = {}
 
 
@@ -34,21 +34,19 @@ def in_place(compute: Callable[[Any, Any], Any], sign: str) -> Callable[[Any, An
             return result
         caller = sys._getframe(1)
         statement = id(caller.f_code), caller.f_lineno
-        if isinstance(other, Recorder) and statement in _joins:
+        if statement in _joins or not isinstance(result, Recorder):
             return result
         target = target_of(caller.f_code, caller.f_lasti)
         if not is_recording:
-            is_sum = target.starts_a_sum and sign == "+" and _is_computed(other)
-            return (
-                result if is_sum or not isinstance(result, Recorder) else _edited(node, other, result, sign)
-            )
+            may_be_sum = target.is_borrowed and sign == "+" and _is_computed(other)
+            return _sum_from(node, other, result) if may_be_sum else _edited(node, other, result, sign)
         if target.is_lost or _would_lose_update(node, other, sign):
             raise UnsupportedError(
                 f"`p {sign}= ...` would make a new node, and leave {describe(node)} as it was. To change it, "
                 f"write `p.data {sign}= ...`, or work under `with mp.no_grad():`. For a new node, write "
                 f"`x = p {sign} ...`."
             )
-        if isinstance(other, Recorder):
+        if target.is_borrowed or isinstance(other, Recorder):
             _joins[statement] = caller.f_code
         return result
 
@@ -76,6 +74,16 @@ def _is_editable(node: Any, other: Any) -> bool:
 def _is_computed(x: Any) -> bool:
     """A result, with its graph or without."""
     return getattr(x, "operation", None) is not None or getattr(x, "origin", None) is not None
+
+
+def _sum_from(node: Any, other: Any, result: Any) -> Any:
+    """`act = b; act += w * x` is micrograd's way to write a neuron. Anything else like it is unclear."""
+    if is_view_of_leaf(node) or (node.is_one_number and meanings([other]) in (SCORES, TERM)):
+        return result
+    raise UnsupportedError(
+        f"Under no_grad(), `x += y` here may mean to change {describe(node)}, or to start a sum from it. "
+        "Write `x.data += y.data` for the first, or `x = x + y` for the other."
+    )
 
 
 def _edited(node: Any, other: Any, result: Any, sign: str) -> Any:

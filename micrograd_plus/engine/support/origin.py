@@ -1,6 +1,6 @@
 """What computed a node's numbers. A node that is cut off from its graph keeps this one fact."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -13,8 +13,9 @@ VIEWS = frozenset({linear.index, linear.reshape, linear.transpose})  # in NumPy 
 MOVES = VIEWS | {linear.element, linear.cast, linear.stack, linear.concatenate, pointwise.hold}
 LAYER_SUMS = frozenset({products.weighted_sum, products.affine})
 _PRODUCTS = {pointwise.multiply, products.matmul, einsum.einsum, images.conv2d}
+_BOUNDS = {pointwise.clip, pointwise.maximum, pointwise.minimum}
 # What a weighted sum may be built from. Picking one of several such sums gives another.
-_PASSED_THROUGH = MOVES | _PRODUCTS | {
+_PASSED_THROUGH = MOVES | _PRODUCTS | _BOUNDS | {
     *(each for each in OPERATIONS.values() if each.kind is Kind.LINEAR),
     pointwise.add, pointwise.subtract, pointwise.negative, pointwise.divide, pointwise.identity,
     pointwise.where, pointwise.leaky_relu, reductions.largest, images.max_pool2d,
@@ -26,6 +27,7 @@ WEIGHTS = 1  # a leaf that may learn
 SCORES = 2  # a weighted sum
 SQUASHED = 4  # made by a sigmoid or a softmax, and not weighted since
 MIXED = 8  # scores added to squashed numbers, or a ratio: these may well be probabilities
+TERM = 16  # one weight times a squashed number, which is no weighted sum until something is added
 _ALWAYS: dict[Any, int] = dict.fromkeys(LAYER_SUMS, SCORES) | dict.fromkeys(SATURATING, SQUASHED)
 
 
@@ -71,19 +73,33 @@ def lasting_origin(node: Any) -> Origin:
 
 def meanings(nodes: Sequence[Any]) -> int:
     """All that these nodes are known to be, going back through their sums as far as the weights."""
-    known: dict[Any, int] = {}
+    unknown = set()
     pending = list(nodes)
     for node in pending:  # the list grows as we go through it
-        if node is not None and node not in known and node.operation in _PASSED_THROUGH and not node.origin:
-            known[node] = made_by(node).meaning
-            if not (node.operation in _PRODUCTS and known[node] == SCORES):
+        is_new = node is not None and node.origin is None and node.meaning is None and node not in unknown
+        if is_new and node.operation in _PASSED_THROUGH:
+            unknown.add(node)
+            if not (node.operation in _PRODUCTS and made_by(node).meaning == SCORES):
                 pending += node.inputs
-    for node in sorted(known, key=attrgetter("serial")):
-        known[node] = made_by(node, known).meaning
-    return _gathered(nodes, known)
+    for node in sorted(unknown, key=attrgetter("serial")):
+        node.meaning = made_by(node).meaning  # kept, or a loss at each step of a long sum would cost n²
+    return _gathered(nodes)
 
 
-def _gathered(nodes: Sequence[Any], known: Mapping[Any, int]) -> int:
+def made_by(node: Any) -> Origin:
+    """A result's own operation, and what that makes of its inputs."""
+    operation = node.operation
+    if operation not in _PASSED_THROUGH:
+        return _made_from(operation, 0)
+    inputs = node.inputs if node._b is None else (node._left, node._right)
+    if operation is pointwise.divide and (bottom := inputs[1]) is not None:
+        if bottom.operation or bottom.origin:  # as in c / (1 + c)
+            return _made_from(operation, MIXED)
+        inputs = inputs[:1]
+    return _made_from(operation, _gathered(inputs))
+
+
+def _gathered(nodes: Sequence[Any]) -> int:
     found = 0
     for node in nodes:
         if node is None:
@@ -93,33 +109,26 @@ def _gathered(nodes: Sequence[Any], known: Mapping[Any, int]) -> int:
         elif node.operation is None:
             found |= WEIGHTS if node._requires_grad else 0
         else:
-            found |= known.get(node) or _ALWAYS.get(node.operation, 0)
+            found |= node.meaning or _ALWAYS.get(node.operation, 0)
     return found
-
-
-def made_by(node: Any, known: Mapping[Any, int] = {}) -> Origin:
-    """A result's own operation, and what that makes of its inputs. `known` has the meanings of results."""
-    operation = node.operation
-    if operation not in _PASSED_THROUGH:
-        return _made_from(operation, 0)
-    inputs = node.inputs if node._b is None else (node._left, node._right)
-    if operation is pointwise.divide and (bottom := inputs[1]) is not None:
-        if bottom.operation or bottom.origin:  # as in c / (1 + c)
-            return _made_from(operation, MIXED)
-        inputs = inputs[:1]
-    return _made_from(operation, _gathered(inputs, known))
 
 
 @lru_cache(1024)
 def _made_from(operation: Operation, inputs: int) -> Origin:
     if operation not in _PASSED_THROUGH:
         meaning = _ALWAYS.get(operation, 0)
+    elif operation in _BOUNDS:
+        meaning = inputs & (SQUASHED | MIXED)
+    elif operation is pointwise.multiply and inputs == WEIGHTS | SQUASHED:
+        meaning = TERM
     elif operation in _PRODUCTS and inputs & (WEIGHTS | SCORES):
         meaning = SCORES
-    elif inputs & MIXED or (inputs & SCORES and inputs & SQUASHED):
+    elif inputs & MIXED or (inputs & (SCORES | TERM) and inputs & SQUASHED):
         meaning = MIXED
+    elif operation in MOVES:
+        meaning = inputs
     else:
-        meaning = inputs if operation in MOVES else inputs & ~WEIGHTS
+        meaning = SCORES if inputs & TERM else inputs & ~WEIGHTS
     return Origin(operation, None, meaning)
 
 

@@ -20,6 +20,7 @@ from .mode import editing, recording
 from .origin import VIEWS, Origin, is_view_of_leaf, lasting_origin
 
 flags_set = [0]  # how often requires_grad has been set, so that nobody need ask every leaf at every step
+thawed = [0]  # likewise, how often a constant has been made to require one
 
 
 class NodeProtocols(MoreMethods, Recorder):
@@ -32,7 +33,9 @@ class NodeProtocols(MoreMethods, Recorder):
     is_parameter = False  # a module or an optimiser has taken this leaf as one of its own
     is_detached = False  # no_grad() or detach() cut it off from its graph
     origin: Origin | None = None  # what made its numbers, where the graph does not show that
+    meaning: int | None = None  # of a result, once a loss has asked; see origin.py
     was_view_of_leaf = False
+    was_replaced = False  # in its module, by a result computed under no_grad()
     is_update = False  # made under the user's own no_grad(), and not in a module's forward pass
     was_compared = False  # Python may have branched on it
 
@@ -49,6 +52,7 @@ class NodeProtocols(MoreMethods, Recorder):
     def requires_grad(self: Any, is_wanted: bool) -> None:
         is_wanted = as_flag(is_wanted, "requires_grad")
         if self.operation is None:
+            thawed[0] += is_wanted and not self._requires_grad
             self._requires_grad, self.is_detached, self.origin = is_wanted, False, None
             flags_set[0] += 1
             if not is_wanted:

@@ -34,6 +34,7 @@ HABITS = {
         "contiguous cpu cuda to retain_grad": "nothing in its place",
         "requires_grad_": "t.requires_grad = True, which is the default",
         "zero_ fill_ copy_": "t.data[...] = numbers",
+        "add_ sub_ mul_ div_": "t.data += numbers, or the like",
     },
     "Module": {
         "eval": "model.predict(X), or `with nn.predicting():`; a model has no mode of its own to switch",
@@ -51,6 +52,12 @@ HABITS = {
         "ModuleList": "a list",
         "CrossEntropyLoss": "nn.cross_entropy(scores, labels), with the classes on the last axis",
         "MSELoss": "nn.mse(outputs, targets)",
+    },
+    "micrograd_plus": {
+        "tensor from_numpy": "mp.Tensor(data)",
+        "zeros ones randn rand arange": "mp.Tensor(array), with the array from NumPy",
+        "cat": "mp.concatenate(tensors, axis)",
+        "manual_seed": "np.random.seed(n), or seed=n in Sequential and fit",
     },
     "keyword": {"dim": "axis=", "keepdim": "keepdims=", "unbiased correction": "ddof="},
 }

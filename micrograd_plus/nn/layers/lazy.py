@@ -16,6 +16,7 @@ from ...engine.tensor import as_tensor, leaf_of
 from ...errors import DataTypeError, ShapeError
 from ..about import NotBuiltError
 from ..activations import LINEAR, Activation
+from ..holding import sole_source
 from ..randomness import Random
 from .built_in import BuiltIn
 
@@ -72,7 +73,8 @@ class LazyLayer(BuiltIn, Random):
                 if self.input_dim is None:
                     raise NotBuiltError(
                         f"{self!r} has no weights yet, since it does not know how many inputs it has. "
-                        "Give it input_dim=..., or call the model on some data first."
+                        "Call the model on some data first. If the model never calls this layer, give it "
+                        "input_dim=..., or remove it."
                     )
                 setattr(self, name, self._draw(name, self._shape(name, self.input_dim)))
 
@@ -128,7 +130,11 @@ class LazyLayer(BuiltIn, Random):
         super().__setattr__(name, self._as_weight(name, content) if name in self._WEIGHTS else content)
 
     def _as_weight(self, name: str, content: Any) -> Any:
-        held, is_numbers = vars(self).get(name), not isinstance(content, Tensor)
+        held = vars(self).get(name)
+        if isinstance(content, Tensor) and held is not None and content is not held:
+            is_update = (content.is_update and content.is_detached) or sole_source(content) is held
+            content = content.current() if is_update else content  # as in `weight = 0.1 * weight`
+        is_numbers = not isinstance(content, Tensor)
         if is_numbers:
             content = as_array(content, f"A layer's {name}").astype(self.dtype)
         is_first = name == self._WEIGHTS[0] and content.ndim > self._INPUT_AXIS
