@@ -82,8 +82,11 @@ class Optimizer:
         return float(root.item())
 
     def zero_grad(self) -> None:
-        for parameter in self.params:
-            parameter.grad = 0
+        for leaf in self.params:  # as `leaf.grad = 0`, which takes three times as long
+            if leaf.is_one_number:
+                leaf._grad, leaf.measured_at = 0, None
+            else:
+                leaf._grad = leaf.private_grad = leaf.measured_at = None
 
 
 def setting(number: Any, what: str, below: float = inf) -> float:

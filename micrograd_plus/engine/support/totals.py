@@ -87,7 +87,7 @@ class InPlaceTotals(Totals):
 
 def add_to_tensors(tensors: Sequence[Any], arrays: Sequence[Any]) -> list[Any]:
     """Add each array to its Tensor's gradient, or raise and add none. Return those that mix old and new."""
-    sums, mixed = [], []
+    sums, mixed, size = [], [], 0
     for tensor, array in zip(tensors, arrays):
         if tensor._grad is not None:
             if changed_among([tensor]) and tensor._grad.any():
@@ -96,9 +96,12 @@ def add_to_tensors(tensors: Sequence[Any], arrays: Sequence[Any]) -> list[Any]:
         data = tensor._data if tensor._editable is None else tensor.current()
         if array.dtype is not data.dtype:
             array = array.astype(data.dtype, copy=False)
+        sums.append(array)
+        size += array.size
+    # Small arrays are joined, since each call of NumPy costs more than a pass over them.
+    for array in [np.concatenate(sums, None)] if len(sums) > 1 and size < 4096 else sums:
         if not all_finite(array.ravel("K")):
             raise not_finite()
-        sums.append(array)
     for tensor, array in zip(tensors, sums):
         tensor._grad = tensor.private_grad = array
         tensor.measured_at = tensor._data
