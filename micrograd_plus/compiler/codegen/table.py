@@ -1,10 +1,9 @@
 """Lays a scalar Program out as the table of whole numbers that the native kernel runs.
 
 Every number has a slot: the weights first, then what each call gives, the constants, and the results. Like
-instructions of one depth make one row of the table, and `links` lists their operands' slots in order.
+instructions of one turn make one row of the table, and `links` lists their operands' slots in order.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import chain, groupby
@@ -16,6 +15,7 @@ import numpy as np
 
 from ...rules import linear, no_slope, pointwise, reductions
 from ..ir import Aspect, Guard, Instruction, Program, choose, fused_sum, vector
+from ..vectorise.plan import schedule
 from . import arithmetic
 
 # What a row does. The numbers from 0 up are rows of the table of rules.
@@ -54,7 +54,7 @@ class Table:
             self._lay_out(self._grouped(native[::-1]))
 
     def _grouped(self, native: list[tuple[Instruction, Any]]) -> dict[Any, list[Instruction]]:
-        groups = defaultdict(list)
+        listed, likenesses = [], []
         moving, sloped = set(self.program.weights), self.program.sloped  # a gradient runs through both
         for each, kind in native:
             operation, operands = each.operation, each.operands
@@ -71,8 +71,9 @@ class Table:
                 for at, rule in enumerate(operation.rules):
                     wanted |= (operands[at] in moving and rule is not no_slope) << at
             pairs = len(operands[0].operands) if kind == SUM else 0
-            groups[each.depth, kind, len(operands), pairs, int(wanted)].append(each)
-        return dict(sorted(groups.items()))
+            listed.append(each)
+            likenesses.append((kind, len(operands), pairs, int(wanted)))
+        return dict(sorted(schedule(self.program, listed, likenesses).items()))
 
     def _lay_out(self, groups: dict[Any, list[Instruction]]) -> None:
         program = self.program
@@ -91,7 +92,7 @@ class Table:
 
         links: list[int] = []
         code, slot_of = [], slots.__getitem__
-        for (_, kind, _, pairs, wanted), listed in groups.items():
+        for (_, (kind, _, pairs, wanted)), listed in groups.items():
             out, rows = slots[listed[0]], [each.operands for each in listed]
             for row_kind, block, height in (
                 _sums(rows, pairs, slot_of) if kind == SUM else [(kind, [map(slot_of, x) for x in rows], 0)]

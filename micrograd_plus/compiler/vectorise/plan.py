@@ -26,19 +26,10 @@ def plan(program: Program) -> list[Group]:
     """The instructions in groups, each after those that it needs."""
     listed = [each for each in program.instructions if each.operation is not vector]
     depths = cache(lambda side: _numbered([getattr(x, "depth", 0) for x in side.operands]))
-    likenesses = _numbered([_likeness(each, depths) for each in listed])
-    # Waiting lets the outputs of all the steps of a recurrent net be computed together. But where examples
-    # join the loss one by one, as in a running mean, each would wait until a different turn.
-    turns = _latest_turns(program.instructions).__getitem__, _depth_of
-    schedules = [list(zip(map(turn, listed), likenesses)) for turn in turns]
-    alike: dict[Any, list[Instruction]] = defaultdict(list)
-    for slot, each in zip(min(schedules, key=lambda slots: len(set(slots))), listed):
-        alike[slot].append(each)
-
+    alike = schedule(program, listed, [_likeness(each, depths) for each in listed])
     groups: list[tuple[int, Group]] = []
     ragged: dict[Any, list[Instruction]] = defaultdict(list)
-    for (turn, _), members in alike.items():
-        kind, _, origins = _likeness(members[0], depths)
+    for (turn, (kind, _, origins)), members in alike.items():
         tables = _tables(members) if origins else []
         if kind in ("sum", "max") and not _are_worth_it(tables, len(members), len(origins)):
             ragged[turn, kind, bool(origins)] += members
@@ -48,6 +39,19 @@ def plan(program: Program) -> list[Group]:
         (turn, group) for (turn, kind, _), members in ragged.items() for group in _padded(members, kind)
     ]
     return [group for _, group in sorted(groups, key=itemgetter(0))]
+
+
+def schedule(program: Program, listed: list[Instruction], likenesses: list[Any]) -> dict[Any, list[Instruction]]:
+    """The listed instructions by their turn and likeness. Each needs only those of earlier turns."""
+    # Waiting lets the outputs of all the steps of a recurrent net be computed together. But where examples
+    # join the loss one by one, as in a running mean, each would wait until a different turn.
+    turns, numbers = (_latest_turns(program.instructions).__getitem__, _depth_of), _numbered(likenesses)
+    schedules = [list(zip(map(turn, listed), numbers)) for turn in turns]
+    alike: dict[Any, list[Instruction]] = defaultdict(list)
+    for slot, each in zip(min(schedules, key=lambda slots: len(set(slots))), listed):
+        alike[slot].append(each)
+    likeness = dict(zip(numbers, likenesses))
+    return {(turn, likeness[number]): members for (turn, number), members in alike.items()}
 
 
 def _numbered(things: Any) -> tuple[int, ...]:
