@@ -97,8 +97,8 @@ class Step:
     def train(self, optimizer: Any, batches: Iterable[tuple[Any, ...]], lr: Any = None) -> list[float]:
         """`optimizer.zero_grad(); step(*args); optimizer.step()` for each tuple `args`, and the losses.
 
-        `lr` is a number, or a schedule such as `optim.cosine_decay(0.01)`. After an error or Ctrl-C, the
-        parameters hold the last whole step.
+        A list of batches is quickest. `lr` is a number, or a schedule such as `optim.cosine_decay(0.01)`.
+        After an error or Ctrl-C, the parameters hold the last whole step.
         """
         return training.train(self, optimizer, batches, lr)
 

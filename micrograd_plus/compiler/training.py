@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -21,21 +21,48 @@ if TYPE_CHECKING:
     from .step import Step
 
 _NATIVE_SLOTS = 2**22  # worked through in one call of the kernel, which Ctrl-C cannot interrupt
+_PLAIN_ITERATORS = {zip, *[type(iter(each)) for each in ([], (), range(0), np.empty(0))]}
 
 
 def train(step: Step, optimizer: Any, batches: Iterable[Any], lr: Any) -> list[float]:
-    batches = list(batches)
+    batches, rates = list(batches) if _is_ready_made(batches) else batches, []
+    if callable(lr):
+        if not isinstance(batches, Sized):
+            raise DataTypeError("A schedule must know how many steps there are. Pass the batches as a list.")
+        what = "The learning rate that the schedule gives"
+        rates = [setting(lr(at / len(batches)), what) for at in range(len(batches))]
+    own_rate = getattr(optimizer, "lr", None)
+    try:
+        if lr is not None and not callable(lr):
+            optimizer.lr = setting(lr, "The learning rate")
+        if isinstance(batches, list):
+            _check_tuples(batches)
+            return Training(step, optimizer, batches, rates).run()
+        # A generator's own code runs between the steps. It may read the parameters, or shuffle an array of
+        # which the last batch was a view, so each step is taken before the next batch is asked for.
+        training = Training(step, optimizer, [], rates)
+        for batch in batches:
+            _check_tuples([batch])
+            training.take_step(batch)
+        return training.losses
+    finally:
+        if lr is not None:
+            optimizer.lr = own_rate
+
+
+def _is_ready_made(things: Any) -> bool:
+    """Whether going through them is known to run none of the user's code."""
+    if type(things) in _PLAIN_ITERATORS:
+        return all(map(_is_ready_made, things.__reduce__()[1]))
+    return isinstance(things, (list, tuple, range, np.ndarray))
+
+
+def _check_tuples(batches: Iterable[Any]) -> None:
     if strays := [each for each in set(map(type, batches)) if not issubclass(each, tuple)]:
         raise DataTypeError(
             f"Each batch must be a tuple of the function's arguments, but one is a {strays[0].__name__}. "
             "For one argument, write [(x,) for x in batches]."
         )
-    if callable(lr):
-        what = "The learning rate that the schedule gives"
-        rates = [setting(lr(at / len(batches)), what) for at in range(len(batches))]
-    else:
-        rates = [] if lr is None else [setting(lr, "The learning rate")] * len(batches)
-    return Training(step, optimizer, batches, rates).run()
 
 
 class Training:
@@ -54,27 +81,30 @@ class Training:
         )
         self._current: set[Recording] = set()
 
+    @cached_property
+    def _all_rates(self) -> tuple[Any, float]:
+        """One for each step, and the largest."""
+        rates = self.rates or [self.optimizer.lr] * len(self.batches)
+        return np.array(rates, float), max(rates)
+
     def run(self) -> list[float]:
-        own_rate = self.optimizer.lr if self.rates else None
-        try:
-            while len(self.losses) < len(self.batches):
-                self._current.clear()  # the function may have run since they were checked
-                if self.is_direct and (found := self._find(len(self.losses))):
-                    (self._natively if self._is_native(found[0]) else self._on_arrays)()
-                self._ordinarily()  # one that must record or has a fault, or the last, whose gradients stay
-        finally:
-            if self.rates:
-                self.optimizer.lr = own_rate
+        while len(self.losses) < len(self.batches):
+            self._current.clear()  # the function may have run since they were checked
+            if self.is_direct and (found := self._find(len(self.losses))):
+                (self._natively if self._is_native(found[0]) else self._on_arrays)()
+            # One that must record or has a fault, or the last, whose gradients stay.
+            self.take_step(self.batches[len(self.losses)])
         return self.losses
 
-    def _ordinarily(self) -> None:
+    def take_step(self, batch: tuple[Any, ...]) -> None:
+        """In the ordinary way, on the parameters themselves."""
         optimizer, at = self.optimizer, len(self.losses)
         before, flat = self.vector.snapshot(), self.after_step and self.vector.read()
         try:
             if self.rates:
                 optimizer.lr = self.rates[at]
             optimizer.zero_grad()
-            loss = self.step(*self.batches[at])
+            loss = self.step(*batch)
             optimizer.step()
         except BaseException:
             self.vector.restore(before)
@@ -173,7 +203,7 @@ class Training:
     def _is_native(self, recording: Recording) -> bool:
         """Whether the kernel can take whole steps. It does not look for an overflow in the update."""
         optimizer = self.optimizer
-        is_tame = max(self.rates or [optimizer.lr]) * (1 + optimizer.weight_decay) < 1e100
+        is_tame = self._all_rates[1] * (1 + optimizer.weight_decay) < 1e100
         return (
             type(recording.replay) is native.Native
             and not (self.after_step or self.vector.tensors or recording.has_effects)
@@ -193,8 +223,7 @@ class Training:
             decays = (0, optimizer.weight_decay) if type(optimizer) is AdamW else (optimizer.weight_decay, 0)
             numbers = [*optimizer.betas, optimizer.eps, *decays, *[each.count for each in sums]]
         settings, run = np.array(numbers, float), native.kernel().train
-        rates = np.array(self.rates or [optimizer.lr] * last, float)
-        slots, grads, losses = self.vector.read(), np.empty(0), np.empty(last)
+        slots, grads, losses, rates = self.vector.read(), np.empty(0), np.empty(last), self._all_rates[0]
         start = at = len(self.losses)
         try:
             with self._written_back(lambda: slots[:count]):
@@ -231,7 +260,8 @@ class Training:
                 if type(given) is not np.ndarray:
                     break
             run.append(given)
-            if len(run) * recording.replay.size > _NATIVE_SLOTS:
+            # The runs grow, so that little is prepared in vain if a guard turns a step away.
+            if len(run) > min((at - start) // 2, _NATIVE_SLOTS // recording.replay.size):
                 yield recording, run
                 run = []
         if run:

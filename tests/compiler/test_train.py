@@ -307,3 +307,24 @@ def test_train_reads_values_that_are_not_parameters(backend):
         fixed[1].data = 2.0
         ends[-1] += run(optimizer, calls)
     np.testing.assert_allclose(*ends, 1e-12)
+
+
+def test_a_generator_that_shuffles_in_place_and_reads_the_weights_sees_what_it_would_in_a_loop():
+    ends = []
+    for compiled in False, True:
+        w, X, rng = Value(0.5), np.arange(12.0) / 10, np.random.default_rng(0)
+
+        def epochs(w=w, X=X, rng=rng):
+            for _ in range(3):
+                rng.shuffle(X)
+                yield from ((X[at : at + 4], w.data) for at in (0, 4, 8))
+
+        def f(xs, target, w=w):
+            return sum((w * x - target) ** 2 for x in xs)
+
+        run = mp.compile(f, [w]).train if compiled else partial(by_hand, f)
+        ends.append([*run(optim.SGD([w], 0.1), epochs()), w.data])
+    np.testing.assert_allclose(*ends, 1e-12)
+    with pytest.raises(mp.MicrogradError, match="list"):
+        run(optim.SGD([w]), epochs(), optim.cosine_decay(0.1))
+    assert len(run(optim.SGD([w]), zip(X.reshape(3, 4), range(3)), optim.cosine_decay(0.1))) == 3

@@ -41,7 +41,9 @@ def plan(program: Program) -> list[Group]:
     return [group for _, group in sorted(groups, key=itemgetter(0))]
 
 
-def schedule(program: Program, listed: list[Instruction], likenesses: list[Any]) -> dict[Any, list[Instruction]]:
+def schedule(
+    program: Program, listed: list[Instruction], likenesses: list[Any]
+) -> dict[Any, list[Instruction]]:
     """The listed instructions by their turn and likeness. Each needs only those of earlier turns."""
     # Waiting lets the outputs of all the steps of a recurrent net be computed together. But where examples
     # join the loss one by one, as in a running mean, each would wait until a different turn.
