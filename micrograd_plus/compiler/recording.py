@@ -71,7 +71,6 @@ class Recording:
         self.branches = any(type(each.operation) is Guard for each in effects[len(guards) :])
         self._refuse_if_slower()
         self.has_effects = bool(self._changed)
-        self.has_fixed_inputs = bool(self._lifted or self.constants or self.others)
 
     def choose_back_end(self, backend: str | None, has_upgraded: bool) -> None:
         """By default it starts in Python. `upgrade` would take `price` µs, and save `gain` µs a call."""
@@ -134,10 +133,14 @@ class Recording:
             self._flags_set = flags_set[0]
         return self.reach.state.unchanged()
 
-    def fixed_inputs(self) -> list[Any]:
-        """What a replay takes between the call's own arguments and the parameters."""
-        others = [[value._data for value in self.others]] if self.others else []
-        return self._lifted + [each.current() for each in self.constants] + others
+    def inputs(self, leaves: list[Any]) -> list[Any]:
+        """A new list of what a replay takes before the parameters."""
+        inputs = leaves + self._lifted
+        for tensor in self.constants:
+            inputs.append(tensor.current())
+        if self.others:
+            inputs.append([value._data for value in self.others])
+        return inputs
 
     def run(self, inputs: list[Any]) -> Any:
         """The loss and the gradients; or the guard that turned the replay away; or None after a fault."""
@@ -154,7 +157,7 @@ class Recording:
 
     def backward(self, leaves: list[Any]) -> Any:
         """Like `run`, but it reads the parameters and stores their gradients, and gives only the loss."""
-        inputs = leaves + self.fixed_inputs() if self.has_fixed_inputs else leaves[:]
+        inputs = self.inputs(leaves)
         for tensor in self.tensors:
             inputs.append(tensor._data if tensor._editable is None else tensor.current())
         if self.values:

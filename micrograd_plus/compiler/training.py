@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from contextlib import contextmanager
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from .step import Step
 
 _NATIVE_SLOTS = 2**22  # worked through in one call of the kernel, which Ctrl-C cannot interrupt
-_PLAIN_ITERATORS = {zip, *[type(iter(each)) for each in ([], (), range(0), np.empty(0))]}
+_PLAIN_ITERATORS = {zip, *[type(iter(each)) for each in ([0], (0,), range(1), np.empty(1))]}
 
 
 def train(step: Step, optimizer: Any, batches: Iterable[Any], lr: Any) -> list[float]:
@@ -91,7 +91,7 @@ class Training:
         while len(self.losses) < len(self.batches):
             self._current.clear()  # the function may have run since they were checked
             if self.is_direct and (found := self._find(len(self.losses))):
-                (self._natively if self._is_native(found[0]) else self._on_arrays)()
+                (self._natively if self._is_native(*found[0]) else self._on_arrays)()
             # One that must record or has a fault, or the last, whose gradients stay.
             self.take_step(self.batches[len(self.losses)])
         return self.losses
@@ -113,23 +113,20 @@ class Training:
         if self.after_step:
             self.after_step(loss, flat)
 
-    def _find(self, at: int) -> tuple[Recording, list[Any]] | None:
-        """The recording to try for a step, and its arguments. The last step gets none."""
+    def _find(self, at: int) -> tuple[Sequence[Recording], list[Any]] | None:
+        """The recordings to try for a step, and its arguments. The last step gets none."""
         if at >= len(self.batches) - 1:
             return None
         recordings, leaves, _ = self.step.look_up(self.batches[at])
-        if not recordings:
-            return None
-        recording = recordings[0]
-        if recording not in self._current:
-            if not recording.is_current() or not set(self.vector.parameters).isdisjoint(
-                recording.others + recording.constants
-            ):
-                return None
-            self._current.add(recording)
-            if recording.gain > 0:
-                self.step.weigh_numba(len(self.batches) - at)
-        return recording, leaves + recording.fixed_inputs() if recording.has_fixed_inputs else leaves
+        for recording in recordings:
+            if recording not in self._current:
+                unmoved = recording.others + recording.constants  # which are not read from the flat array
+                if not (recording.is_current() and set(self.vector.parameters).isdisjoint(unmoved)):
+                    return None
+                self._current.add(recording)
+                if recording.gain > 0:
+                    self.step.weigh_numba(len(self.batches) - at)
+        return (recordings, leaves) if recordings else None
 
     def _count(self, recording: Recording, steps: int) -> None:
         recording.calls += steps
@@ -153,19 +150,20 @@ class Training:
         layouts: dict[Recording, Any] = {}
         with self._written_back(lambda: ring[now]):
             while found := self._find(len(losses)):
-                recording, inputs = found
-                if recording not in layouts:
-                    if self._is_native(recording):
+                for recording in found[0]:
+                    if recording not in layouts:
+                        if self._is_native(*found[0]):
+                            return
+                        layouts[recording] = self._layout(recording, ring, gradient)
+                    tensors, targets, places, is_whole = layouts[recording]
+                    inputs = recording.inputs(found[1]) + tensors[now]
+                    if recording.values:
+                        numbers = ring[now][places]
+                        inputs.append(numbers if recording.replay.takes_arrays else numbers.tolist())
+                    if type(outcome := strictly(recording.run, inputs)) is tuple:
                         break
-                    layouts[recording] = self._layout(recording, ring, gradient)
-                tensors, targets, places, is_whole = layouts[recording]
-                inputs += tensors[now]
-                if recording.values:
-                    numbers = ring[now][places]
-                    inputs.append(numbers if recording.replay.takes_arrays else numbers.tolist())
-                outcome = strictly(recording.run, inputs)
-                if type(outcome) is not tuple:
-                    break
+                else:
+                    return
                 loss, slopes, arrays = outcome
                 if not is_whole:
                     gradient.fill(0)
@@ -200,13 +198,13 @@ class Training:
             places = np.array([position[value] for value in recording.values], np.intp)
         return tensors, targets, places, len(recording.tensors + recording.values) == len(vector.parameters)
 
-    def _is_native(self, recording: Recording) -> bool:
+    def _is_native(self, recording: Recording, *other_branches: Recording) -> bool:
         """Whether the kernel can take whole steps. It does not look for an overflow in the update."""
         optimizer = self.optimizer
         is_tame = self._all_rates[1] * (1 + optimizer.weight_decay) < 1e100
         return (
             type(recording.replay) is native.Native
-            and not (self.after_step or self.vector.tensors or recording.has_effects)
+            and not (other_branches or self.after_step or self.vector.tensors or recording.has_effects)
             and recording.values == self.vector.values
             and is_tame
             and getattr(optimizer, "eps", 1) > 0
@@ -250,13 +248,13 @@ class Training:
         strictly, is_native, no_weights = STRICT.copy().run, cache(self._is_native), np.empty(0)
         for at in range(start, len(self.batches) - 1):
             if batch is not (batch := self.batches[at]):  # one that is given many times is looked at once
-                if not ((found := self._find(at)) and is_native(found[0])):
+                if not ((found := self._find(at)) and is_native(*found[0])):
                     break
-                if found[0] is not recording and run:
+                if found[0][0] is not recording and run:
                     yield recording, run
                     run = []
-                recording, inputs = found
-                given = strictly(_attempt, recording.replay.prelude, [*inputs, no_weights])
+                (recording,), leaves = found
+                given = strictly(_attempt, recording.replay.prelude, [*recording.inputs(leaves), no_weights])
                 if type(given) is not np.ndarray:
                     break
             run.append(given)

@@ -328,3 +328,19 @@ def test_a_generator_that_shuffles_in_place_and_reads_the_weights_sees_what_it_w
     with pytest.raises(mp.MicrogradError, match="list"):
         run(optim.SGD([w]), epochs(), optim.cosine_decay(0.1))
     assert len(run(optim.SGD([w]), zip(X.reshape(3, 4), range(3)), optim.cosine_decay(0.1))) == 3
+
+
+def test_train_follows_a_branch_that_goes_either_way(backend):
+    ends = []
+    for compiled in False, True:
+        a, b = params = values(2)
+
+        def huber(x, y, a=a, b=b):
+            error = a * x + b - y
+            return error * error / 2 if abs(error.data) < 1 else abs(error) - 0.5
+
+        step, calls = mp.compile(huber, params, backend), np.random.default_rng(0).normal(size=(60, 2))
+        run = step.train if compiled else partial(by_hand, huber)
+        ends.append([*run(optim.Adam(params, 0.05), list(map(tuple, calls))), *numbers(params)])
+    np.testing.assert_allclose(*ends, 1e-9)
+    assert step.traces == 2
