@@ -33,11 +33,12 @@ class Span:
 
     @property
     def result(self) -> Bundle | None:
-        """What it assigned or returned. Several numbers make a vector; of several lists, the first."""
+        """What it assigned or returned. Several numbers make a vector; of several variables, the first."""
         found = list(self.results.values())
         if len(found) > 1 and not any(each.shape or hasattr(each.nodes[0], "shape") for each in found):
             return Bundle((len(found),), [each.nodes[0] for each in found])
-        return found[0] if found else None
+        is_uneven = len(found) > 1 and self.statement is not None and len(self.statement.targets) == 1
+        return found[0] if found and not is_uneven else None
 
     def statements_at(self, index: int) -> list[Span]:
         """The statements inside it that were running when `nodes[index]` was made, outermost first."""

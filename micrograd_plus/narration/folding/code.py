@@ -145,7 +145,7 @@ class CodeFolder:
         """Boxes for what is inside `span`."""
         children = with_operations(self._recording, span.children)
         self._entered += [span] * bool(span.function)
-        if runs := children if span.kind == "loop" else _repeats(span, children):
+        if runs := children if span.kind == "loop" else repeats(span, children):
             self._add_one_of(span, runs, where)
         else:
             self._add_all(span.first, span.stop, children, where)
@@ -338,7 +338,7 @@ def owner_of(call: Span) -> int:
     return next((id(x) for node in call.module.nodes for x in node.inputs if is_parameter(x)), 0)
 
 
-def _repeats(span: Span, calls: Sequence[Span]) -> list[Span]:
+def repeats(span: Span, calls: Sequence[Span]) -> list[Span]:
     """A statement that makes the same calls again and again, as `map(model, X)` does, is a loop too.
 
     This gives the calls. Where several alternate, as in [cost(model(x)) for x in X], it gives the rounds.

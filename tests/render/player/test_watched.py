@@ -265,3 +265,20 @@ def test_a_long_function_fits_the_screen_when_a_double_click_opens_it(player):
     )
     assert min(sizes) >= 12
     assert {"normed", "attended", "hidden", "W[6]"} <= set(player.picture())
+
+
+def test_many_calls_in_one_statement_are_a_loop(player):
+    def model(x):
+        return (w * x).tanh()
+
+    def cost(guess, x):
+        return (guess - x) ** 2
+
+    w = Value(0.5)
+    with mp.watch():
+        loss = sum(cost(model(x), x) for x in range(20))
+    player.open(mp.explain(loss))
+    assert {"19 earlier turns", "model", "cost"} <= {title.split("  ")[0] for title in player.texts(".title")}
+    player.find("v₃")
+    assert player.page.evaluate("player.view.trail()[0].loops[0].shown") == 0
+    assert player.page.evaluate(_SURVEY, 10) == []
