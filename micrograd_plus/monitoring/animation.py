@@ -8,7 +8,6 @@ import numpy as np
 
 from ..engine.support.convert import Array
 from ..narration.text import number
-from ..render.formats import as_gif
 from ..render.pictures.fonts import shortened
 from ..render.pictures.shapes import Card, Cells, Line, Part, Pen, Point, Rect, Scene, Shape, Text
 from ..render.pictures.theme import LARGE, NORMAL, SMALL, weight_width
@@ -34,6 +33,8 @@ class _Wash(Pen):
 
 
 def as_animation(run: Run) -> bytes:
+    from ..render.gif import as_gif  # loads Pillow
+
     frames = Frames(run)
     moments = np.linspace(0, len(run.moments) - 1, min(len(run.moments), _MOST_FRAMES)).round().astype(int)
     return as_gif(map(frames.scene, moments), [_SECONDS] * (len(moments) - 1) + [_PAUSE])

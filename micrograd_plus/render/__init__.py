@@ -7,5 +7,5 @@ explanation.py   `explain`, which hands its recording to one of:
     player/          one interactive HTML file
 drawing.py       `draw`: one still, as a graphviz.Digraph whose source dot.py writes
 pictures/        from a recording to shapes, for all of the above
-formats.py       from shapes to SVG, PNG, GIF and (in pdf.py) PDF
+formats.py       from shapes to SVG and PNG; gif.py and pdf.py make the others
 """

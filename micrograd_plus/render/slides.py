@@ -8,7 +8,6 @@ from ..engine.support.mode import garbage_left
 from ..files import StrPath, write_file
 from ..narration.recording import Recording
 from ..narration.steps import Step, joined
-from .formats import as_gif
 from .pictures.fitting import legible
 from .pictures.picture import Picture
 from .pictures.shapes import Scene
@@ -62,6 +61,8 @@ def _caption(step: Step) -> Caption:
 
 
 def save_gif(recording: Recording, path: StrPath, detail: str = "auto") -> Path:
+    from .gif import as_gif  # loads Pillow
+
     slides = Slides(recording, detail)
     seconds = [2.4 if step.phase == "backward" else 1.5 for step in slides.steps[:-1]]
     return write_file(path, as_gif(slides, [*seconds, 5]))

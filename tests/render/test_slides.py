@@ -7,6 +7,7 @@ import micrograd_plus as mp
 from micrograd_plus import Tensor, Value
 from micrograd_plus.errors import ArgumentError
 from micrograd_plus.narration.recording import Recording
+from micrograd_plus.render import gif
 from micrograd_plus.render.slides import MOST_STEPS, Slides
 from tests import pictured
 from tests.pictured import boxes, having, parse, smallest_text, words
@@ -88,9 +89,9 @@ def test_an_unknown_format_is_refused(fork, tmp_path):
 
 def test_a_gif_has_a_frame_for_each_step(fork, tmp_path):
     fork.save(tmp_path / "b.gif")
-    with Image.open(tmp_path / "b.gif") as gif:
-        assert len({frame.convert("RGB").tobytes() for frame in ImageSequence.Iterator(gif)}) == 6
-        assert gif.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
+    with Image.open(tmp_path / "b.gif") as saved:
+        assert len({frame.convert("RGB").tobytes() for frame in ImageSequence.Iterator(saved)}) == 6
+        assert saved.convert("RGB").getpixel((0, 0)) == (255, 255, 255)
 
 
 def test_a_pdf_has_a_slide_of_real_text_for_each_step(fork, tmp_path):
@@ -121,8 +122,18 @@ def test_frames_overwrite_no_file_of_the_user(fork, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["<svg>mine</svg>"]
 
 
-def test_a_sealed_frame_is_a_sound_file(fork, tmp_path):
-    with Image.open(fork.frames(tmp_path, "png")[0]) as image:
+def test_a_sealed_frame_is_a_sound_file(tmp_path):
+    short = mp.explain(-Value(1.0))
+    with Image.open(short.frames(tmp_path, "png")[0]) as image:
         image.verify()
-    page = pypdf.PdfReader(fork.frames(tmp_path, "pdf")[0], strict=True).pages[0]
-    assert fork.steps[0].text in page.extract_text()
+    page = pypdf.PdfReader(short.frames(tmp_path, "pdf")[0], strict=True).pages[0]
+    assert short.steps[0].text in page.extract_text()
+
+
+def test_a_frame_that_is_drawn_over_the_last_is_as_if_drawn_afresh():
+    x = Value(2.0, label="WWWWWWWWWW")
+    scenes = list(Slides(mp.explain((3 * x + x).tanh()).recording))
+    frames = list(gif._frames(scenes))
+    for at in 1, 4, -1:
+        (afresh,) = gif._frames([scenes[at]])
+        assert np.abs(np.int16(frames[at].convert("L")) - np.int16(afresh.convert("L"))).max() < 64

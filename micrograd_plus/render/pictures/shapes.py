@@ -180,10 +180,14 @@ class Scene(NamedTuple):
 
     @property
     def svg(self) -> str:
+        return self.through(Rect(0, 0, self.width, self.height))
+
+    def through(self, window: Rect) -> str:
+        """The SVG of that area, stretched to the scene's width and height."""
         return "\n".join(
             [
                 f'<svg xmlns="http://www.w3.org/2000/svg" width="{self.width}" height="{self.height}" '
-                f'viewBox="0 0 {self.width} {self.height}" font-family="{FONT_FAMILY}" role="img">',
+                f'viewBox="{" ".join(map(str, window))}" font-family="{FONT_FAMILY}" role="img">',
                 *(part.svg for part in self.surround),
                 '<g class="graph" transform="translate({:g} {:g})">'.format(*self.shift),
                 *(part.svg for part in self.parts),
