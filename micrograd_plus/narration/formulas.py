@@ -168,13 +168,16 @@ def _gap(key: int) -> Term:
     return Term((key,))
 
 
+def is_short(x: float) -> bool:
+    """Whether a formula gives this result in place of its working: 3 − 1 becomes 2, but log(2) stays."""
+    return math.isclose(float(f"{x:.4g}"), x, rel_tol=1e-12)
+
+
 def _simplified(call: Call, result: Any) -> Term:
     operation, terms = call.operation, call.terms
     values = [term.value for term in terms[: operation.count_inputs(call.operands)]]
-    if None not in values and np.ndim(result) == 0:
-        short = float(f"{float(result):.4g}")
-        if math.isclose(short, result, rel_tol=1e-12):  # 3 − 1 becomes 2, but log(2) stays
-            return literal(short)
+    if None not in values and np.ndim(result) == 0 and is_short(float(result)):
+        return literal(float(f"{float(result):.4g}"))
     if operation is pointwise.multiply:
         return _simplified_product(call)
     if operation in (pointwise.divide, pointwise.power) and values[1] == 1:

@@ -12,7 +12,7 @@ from typing import Any
 from ...engine import Edge, Value
 from ...engine.node import Node
 from ...narration import quiz
-from ...narration.formulas import Gap, enclosed, with_names
+from ...narration.formulas import Gap, enclosed, is_short, with_names
 from ...narration.recording import Recording
 from ...narration.remarks import on_edge, on_operation
 from ...narration.steps import Number, Step
@@ -23,7 +23,7 @@ from .switches import choices
 
 OWN, CONSTANT = -1, -2
 
-# Their sentences only repeat a constant.
+# Their sentences only repeat a constant. So do those of x ** c, unless they work out c − 1.
 _ARITHMETIC = (pointwise.add, pointwise.subtract, pointwise.multiply, pointwise.divide)
 _DISTINCT = 4  # characters. A shorter constant could be mistaken for another part of its sentence.
 _ALL_ALIKE = str.maketrans("123456789₁₂₃₄₅₆₇₈₉", "000000000₀₀₀₀₀₀₀₀₀")
@@ -81,7 +81,8 @@ def _key(replay: Replay, node: Node, forms: dict[Node, Any]) -> tuple[Hashable, 
         plain(x) if source is None else forms[source] for source, x in zip(inputs, node.operands)
     ]
     free = None
-    if node.operation in _ARITHMETIC and (inputs[0] is None or inputs[1] is None):
+    is_long_power = node.operation is pointwise.power and inputs[1] is None and not is_short(parts[1] - 1)
+    if is_long_power or (node.operation in _ARITHMETIC and (inputs[0] is None or inputs[1] is None)):
         at = int(inputs[1] is None)
         text = constant(parts[at])
         if len(text) >= _DISTINCT and text not in replay.recording.target:

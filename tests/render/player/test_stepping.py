@@ -210,6 +210,7 @@ def test_sentences_that_nodes_share_are_each_nodes_own(player):
         1e-7 - a,
         2.5e9 - b,
         a / 4,
+        *(a**c for c in (1 / 7, 120 / 7, -1 / 3, -2 / 3, 1e-7, 2.375, 3.625)),
     ]
     explanation = mp.explain(mp.dot(terms, [b, a, *terms[2:]]) + 0.125)
     player.open(explanation)
