@@ -384,3 +384,24 @@ def test_a_rule_that_branches_inside_a_derivative_is_guarded():
 def test_a_cross_entropy_looks_behind_a_detached_softmax():
     w = tensor(2, 3)
     Pair(lambda x: w.sum() * nn.cross_entropy(mp.softmax(w * x).detach(), [0, 2]), [w]).replays(batches(3))
+
+
+@pytest.mark.parametrize("count", [3, 1000])
+@pytest.mark.parametrize("change", ["swap", "freeze", "move", "grow", "equal number"])
+def test_a_change_among_few_things_or_many_is_seen(count, change):
+    params = values(count)
+    first, second, scale = params[:2], params[2:], [0.5]
+    pair = Pair(lambda: sum(w * at for at, w in enumerate(first + second)) * scale[0] + sum(first), params)
+    pair.replays([()])
+    if change == "swap":
+        first.reverse()
+    elif change == "freeze":
+        first[1] = first[1].data
+    elif change == "move":
+        second.insert(0, first.pop())
+    elif change == "grow":
+        second.append(2.0)
+    else:
+        scale[0] = float("0.5")
+    pair(), pair()
+    assert pair.runs() == 1 + (change != "equal number")

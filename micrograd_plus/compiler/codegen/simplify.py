@@ -119,6 +119,8 @@ def _add(program: _Program, sample: Any, a: Any, b: Any) -> Any:
 def _multiply(program: _Program, sample: Any, a: Any, b: Any) -> Instruction | None:
     if _is_all(a, 1) or _is_all(b, 1):
         return _unchanged(program, sample, a if type(a) is Instruction else b)
+    if type(sample) is not np.ndarray:
+        return None
     for x, other in (a, b), (b, a):
         small = other.operands[0] if _made_by(other, linear.broadcast) else None
         if type(sample_of(small)) is np.ndarray and same_form(sample_of(x), sample):
@@ -126,7 +128,7 @@ def _multiply(program: _Program, sample: Any, a: Any, b: Any) -> Instruction | N
     if _made_by(b, pointwise.greater) and _is_all(b.operands[1], 0) and np.size(sample) <= _SMALL:
         # A relu's slope is the sign of its result, and NumPy is slow to start on a product with booleans.
         relu = program.lines.get((pointwise.relu, _key(b.operands[0])))
-        if relu and type(sample) is np.ndarray and same_form(relu.sample, sample):
+        if relu and same_form(relu.sample, sample):
             return program.line(pointwise.multiply, (a, program.apply(pointwise.sign, relu)), sample)
     return None
 

@@ -265,9 +265,8 @@ class Reach:
         if (id(holder), name) in self._watched:
             return None
         self._watched.add((id(holder), name))
-        variable: Variable = access(holder, name, source)
-        self.state.add_variable(variable)
-        return variable
+        self.state.variables.append(access(holder, name, source))
+        return self.state.variables[-1]
 
     def _variable(self, holder: Any, name: str, access: Any, source: Source) -> str:
         try:

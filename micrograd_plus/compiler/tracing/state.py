@@ -1,11 +1,8 @@
 """The variables, containers and arrays that a function can reach, and what they held when it was traced."""
 
-import gc
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from operator import is_
-from types import CellType, FunctionType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,8 +10,7 @@ import numpy as np
 from .allowed import ATOMS
 
 MISSING = object()
-_MANY = 200  # from here on, NumPy compares things by their addresses sooner than `is` does
-_END = (MISSING,)  # of one container, so that moving an item to the next is a change
+_MANY = 700  # things; more are compared all at once, by their addresses
 
 
 class Source(NamedTuple):
@@ -48,72 +44,74 @@ def attribute(holder: Any, name: str, source: Source) -> Variable:
 
 class State:
     def __init__(self) -> None:
-        self._variables: list[Variable] = []
+        self.variables: list[Variable] = []
         self._contents: list[tuple[Any, list[Any], Source, Callable[[], Any]]] = []
         self._arrays: list[tuple[Any, bytes, Source]] = []
-        # The same again, laid out so that `unchanged` runs little Python. The garbage collector can list what
-        # any number of lists, cells and functions hold, in one call.
-        self._holders: list[Any] = []
-        self._readers: list[Any] = []
-        self._views: list[Any] = []
-        self._empty: list[Any] = []
-
-    def add_variable(self, variable: Variable) -> None:
-        self._variables.append(variable)
-        holder = variable.read.args[0]
-        if type(holder) in (CellType, FunctionType):
-            self._holders += holder, _END
-        else:
-            self._readers.append(variable.read)
 
     def add_container(self, container: Any, source: Source, is_ours: bool = False) -> None:
         """`is_ours` is for the attributes of one of our own objects, which renames none."""
         is_dict = isinstance(container, dict)
         undo = partial(_refill, container, dict(container) if is_dict else [*container])
-        views = [container, container.values()] if is_dict else [container]
-        self._contents += [(view, list(view), source, undo) for view in views]
-        # In early releases of Python 3.13, an object's __dict__ does not show the collector what it holds.
-        if type(container) is list or (is_ours and gc.get_referents(container)):
-            self._holders += container, _END
-        else:
-            self._views += views
+        for view in [container.values(), container][: 2 - is_ours] if is_dict else [container]:
+            self._contents.append((view, list(view), source, undo))
 
     def add_names(self, attributes: Any, source: Source) -> None:
         """Which attributes an object has, whatever they hold."""
         names = list(attributes)
         self._contents.append((attributes, names, source, partial(_keep_only, attributes, names)))
-        (self._views if names else self._empty).append(attributes)
 
     def add_array(self, array: Any, source: Source) -> None:
         self._arrays.append((array, array.tobytes(), source))
 
     def seal(self) -> float:
         """Note what is held now. Return about how many µs `unchanged` takes."""
-        self._keep(self._now())
+        self._reads = [variable.read for variable in self.variables]
+        self._views = [view for view, *_ in self._contents]
+        self._scope: dict[str, Any] = {}
+        count = len(self._now())
+        self._is_same = self._written_out() if count < _MANY else self._has_same_addresses
+        self._keep()
         size = sum(len(kept) + 1000 for _, kept, _ in self._arrays)
-        return 0.015 * len(self._flat) + 0.05 * len(self._views + self._readers) + size / 8000
+        return 0.015 * count + 0.05 * len(self._views + self._reads) + size / 8000
 
     def _now(self) -> list[Any]:
-        found = gc.get_referents(*self._holders)
-        for read in self._readers:
-            found.append(read())
+        found = [read() for read in self._reads]
         for view in self._views:
-            found += *view, _END
+            found.extend(view)
+            found.append(MISSING)  # so that moving an item to the next container is a change
         return found
 
-    def _keep(self, found: list[Any]) -> None:
-        self._flat, self._addresses = found, len(found) > _MANY and _addresses(found)
+    def _keep(self) -> None:
+        self._kept = self._now()
+        self._addresses = np.fromiter(self._kept, object).tobytes()
+        if self._scope:
+            self._scope.update({f"kept{at}": thing for at, thing in enumerate(self._kept)})
+
+    def _has_same_addresses(self) -> bool:
+        now = self._now()
+        return np.fromiter(now, object, len(now)).tobytes() == self._addresses
+
+    def _written_out(self) -> Any:
+        """A test of each thing in turn with no loop, which is several times quicker for a few."""
+        self._scope = {f"source{at}": source for at, source in enumerate(self._reads + self._views)}
+        tests, lines = [f"source{at}() is kept{at}" for at in range(len(self._reads))], []
+        start = len(tests)
+        for number, view in enumerate(self._views, start):
+            places = range(start, start + len(view))
+            lines.append(f"[{', '.join(f'x{at}' for at in places)}] = source{number}")
+            tests += [f"x{at} is kept{at}" for at in places]
+            start = places.stop + 1
+        exec("\n ".join(["def is_same():", *lines, f"return {' and '.join(tests) or True}"]), self._scope)
+        return self._scope["is_same"]
 
     def unchanged(self) -> bool:
         try:
-            now = self._now()
-        except IndexError:
+            if not self._is_same():
+                if any(self.changes()):
+                    return False
+                self._keep()  # only an equal number has taken another's place
+        except (IndexError, ValueError):  # a container has another length
             return False
-        is_same = _addresses(now) == self._addresses if self._addresses else all(map(is_, now, self._flat))
-        if not is_same or len(now) != len(self._flat) or any(self._empty):
-            if any(self.changes()):
-                return False
-            self._keep(now)  # only an equal number has taken another's place
         for array, kept, _ in self._arrays:  # noqa: SIM110
             if array.tobytes() != kept:
                 return False
@@ -124,7 +122,7 @@ class State:
         for view, kept, source, undo in self._contents:
             if len(view) != len(kept) or not all(map(_same, view, kept)):
                 yield source, undo
-        for read, write, before, source in self._variables:
+        for read, write, before, source in self.variables:
             try:
                 now = read()
             except (ValueError, IndexError):
@@ -134,10 +132,6 @@ class State:
         for array, data, source in self._arrays:
             if array.tobytes() != data:
                 yield source, partial(np.copyto, array, np.frombuffer(data, array.dtype).reshape(array.shape))
-
-
-def _addresses(things: list[Any]) -> bytes:
-    return np.fromiter(things, object, len(things)).tobytes()
 
 
 def _same(a: Any, b: Any) -> bool:
