@@ -11,6 +11,7 @@ from ..engine import Node, Tensor
 from ..engine.node import next_serial
 from ..engine.support.convert import Array, as_flag
 from ..engine.support.mode import editing, recording
+from ..engine.tensor import habits
 from ..errors import UnsupportedError
 from ..files import StrPath
 from ..watching.calls import Description, note_call
@@ -174,6 +175,8 @@ class Module(Described):
             raise UnsupportedError(
                 "requires_grad is for one leaf. To freeze a module, set trainable = False."
             )
+        if name == "training" and not self._is_users:  # a user's module may read its own flag
+            habits.refuse("Module", "eval", f"{type(self).__name__}.training")
         if name == "trainable" and type(getattr(type(self), name)) is bool:  # a default hides the property
             vars(Module)[name].fset(self, content)
         note_assignment(self, name, content)

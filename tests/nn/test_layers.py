@@ -289,3 +289,33 @@ def test_filters_are_shown_a_row_each():
     assert (
         plots.weight_images(nn.Sequential([nn.Conv2d(6, 3, input_dim=1)])).images[0].get_array().count() == 54
     )
+
+
+def test_flat_tokens_get_flat_answers():
+    tokens = np.arange(12) % 4
+    model = nn.Sequential([nn.Embedding(4, 8), nn.Dense(4, "softmax")], seed=0)
+    model.fit(tokens, (tokens + 1) % 4, epochs=100)
+    assert model.predict(tokens).shape == (12, 4) and model.predict(tokens[:, None]).shape == (12, 1, 4)
+    assert model.classify(tokens).tolist() == ((tokens + 1) % 4).tolist()
+
+
+def test_a_frozen_batch_norm_keeps_its_statistics():
+    rows, norm = np.arange(8.0).reshape(4, 2), nn.BatchNorm()
+    model = nn.Sequential([norm, nn.Dense(1)], seed=0)
+    model(rows)
+    step = mp.compile(lambda x: model(x).sum(), model.parameters())
+    for _ in range(3):
+        step(rows)
+    norm.trainable, before = False, norm.predict(rows)
+    assert step(rows + 5) == pytest.approx(model.predict(rows + 5).sum(), rel=1e-5)
+    model.fit(rows + 5, np.arange(4.0) / 2, epochs=300)
+    assert norm.predict(rows).tolist() == before.tolist()
+
+
+def test_pytorchs_ways_that_would_run_wrongly_are_refused():
+    for make in lambda: nn.Conv2d(3, 16, 3, padding=1), lambda: nn.Conv2d(1, 8, kernel_size=3):
+        with pytest.raises(mp.MicrogradError, match=r"write Conv2d\(16, 5\)"):
+            make()
+    assert nn.Conv2d(3, 7, stride=2).stride == nn.Conv2d(3, 3, 2).stride == (2, 2)
+    with pytest.raises(mp.MicrogradError, match="predicting"):
+        nn.Dropout(0.5).training = False

@@ -77,10 +77,10 @@ def advice(kind: str, name: str) -> str | None:
     return next((ours for theirs, ours in HABITS[kind].items() if name in theirs.split()), None)
 
 
-def refuse(kind: str, name: str) -> NoReturn:
+def refuse(kind: str, name: str, written: str = "") -> NoReturn:
     if (ours := advice(kind, name)) is None:
         raise AttributeError(f"{kind} has no attribute {name!r}")
-    raise HabitError(f"{kind}.{name} is PyTorch's. Here, write {ours}.")
+    raise HabitError(f"{written or kind + '.' + name} is PyTorch's. Here, write {ours}.")
 
 
 class _Habit:

@@ -1,7 +1,8 @@
 """Layers for images, which have the shape (batch, channels, height, width)."""
 
 import math
-from typing import Any
+from functools import wraps
+from typing import Any, cast
 
 import numpy as np
 
@@ -16,11 +17,30 @@ from ...engine.layer_functions import (
     max_pool2d,
 )
 from ...engine.support.convert import Array, whole_number
+from ...engine.tensor.habits import F
 from ...errors import ArgumentError, ShapeError
 from ..about import About
 from ..activations import SOFTMAX, as_activation
 from .built_in import BuiltIn
 from .lazy import LazyLayer
+
+
+def _not_as_in_pytorch(init: F) -> F:
+    """`Conv2d(3, 16, 3)` would run, as 3 filters of 16 × 16 with a stride of 3."""
+
+    @wraps(init)
+    def checked(layer: Any, *sizes: Any, **options: Any) -> None:
+        are_three = len(sizes) > 2 and all(type(size) is int for size in sizes[:3])
+        if (are_three and sizes[0] in (1, 3) and sizes[1] > 5) or {"kernel_size", "in_channels"} & set(
+            options
+        ):
+            raise ArgumentError(
+                "Conv2d takes (channels, size, stride), and learns its input's channels from the data. For "
+                "PyTorch's Conv2d(3, 16, 5), write Conv2d(16, 5). If you mean a stride, name it: stride=..."
+            )
+        init(layer, *sizes, **options)
+
+    return cast(F, checked)
 
 
 class Conv2d(LazyLayer):
@@ -32,6 +52,7 @@ class Conv2d(LazyLayer):
     _WEIGHTS = ("weight", "bias")
     _TAKES_ROWS = False
 
+    @_not_as_in_pytorch
     def __init__(
         self,
         channels: int,

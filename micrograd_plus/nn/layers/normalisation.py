@@ -50,7 +50,8 @@ class LayerNorm(_Norm):
 class BatchNorm(_Norm):
     """Normalises each feature across the batch. Those are the channels of images, or else the last axis.
 
-    In predicting it uses the running mean and variance, which move by `momentum` towards those of each batch.
+    In predicting, and when frozen, it uses the running mean and variance. In training those move by
+    `momentum` towards each batch's.
     """
 
     running_mean: Any
@@ -70,7 +71,8 @@ class BatchNorm(_Norm):
     def forward(self, x: Any) -> Any:
         x, axes, shape = self._features(x)
         count = x.size // self.weight.size
-        if is_training() and count > 1:  # one number has no spread, and a last batch may be that small
+        # One number has no spread, and a last batch may be that small.
+        if is_training() and count > 1 and not self._is_frozen:
             mean = x.mean(axes, keepdims=True)
             centred = x - mean
             variance = (centred * centred).mean(axes, keepdims=True)

@@ -84,4 +84,8 @@ def _outputs(model: Described, X: Any) -> tuple[Tensor, bool]:
     if rows.ndim > 1:
         return runner.predict(rows), False
     is_one_example = (runner.first.inputs or (task and task.input_size) or len(rows)) > 1
-    return runner.predict(rows[None] if is_one_example else rows[:, None]), is_one_example
+    if is_one_example:
+        return runner.predict(rows[None]), True
+    outputs = runner.predict(rows[:, None])
+    has_our_axis = outputs.ndim > 2 and outputs.shape[1] == 1  # an Embedding keeps it, as a time of 1
+    return outputs[:, 0] if has_our_axis else outputs, False
