@@ -151,10 +151,10 @@ show(
 #   during the first tenth of training, which is called the *warm-up*, and then glides down to nothing.
 #
 # We picked the numbers by trying several on MNIST, and comparing their validation accuracy. Each run takes a
-# few seconds.
+# few seconds. A smaller set of images needs more epochs.
 
 # %%
-EPOCHS = 20 if is_mnist else 60  # a smaller set must be read more often
+MANY, FEW = (20, 5) if is_mnist else (60, 10)  # epochs
 
 
 def train(model, loss, epochs, lr, decay=0.1):
@@ -172,7 +172,7 @@ def train(model, loss, epochs, lr, decay=0.1):
     print(f"validation accuracy {accuracy(model, validation):.1%}")
 
 
-train(classic, loss="squared_error", epochs=EPOCHS, lr=0.02)
+train(classic, loss="squared_error", epochs=MANY, lr=0.02)
 
 # %% [markdown]
 # ## Two improvements
@@ -185,7 +185,7 @@ train(classic, loss="squared_error", epochs=EPOCHS, lr=0.02)
 # %%
 modern = network([16, 16], hidden="relu", output="softmax")
 starting_weights = modern[0].weight.data.copy()
-train(modern, loss="cross_entropy", epochs=EPOCHS, lr=0.02)
+train(modern, loss="cross_entropy", epochs=MANY, lr=0.02)
 
 # %% [markdown]
 # A third weak point is the narrow first layer. All that the later layers ever learn about an image must fit
@@ -193,7 +193,7 @@ train(modern, loss="cross_entropy", epochs=EPOCHS, lr=0.02)
 
 # %%
 wide = network([256], hidden="relu", output="softmax")
-train(wide, loss="cross_entropy", epochs=EPOCHS // 4, lr=0.01)
+train(wide, loss="cross_entropy", epochs=FEW, lr=0.01)
 
 # %% [markdown]
 # Our choices are made, so now we can open the test set, once, for the final marks.

@@ -182,7 +182,7 @@ say(f"On examples that it was not trained on, its loss is {history.val_loss[-1]:
 # ## Make up a word
 #
 # A model that can guess can also write. Start with the dots, ask for the 27 probabilities, and draw one
-# letter at random by those odds. Add it to the word and ask again, until a dot comes up. This is
+# letter at random, by those probabilities. Add it to the word and ask again, until a dot comes up. This is
 # **sampling**.
 
 
@@ -245,11 +245,11 @@ check("21.2", lookup_backward=lookup_backward)
 
 
 # %% exercise 21.3
-def odds_at(scores, temperature):
+def probabilities_at(scores, temperature):
     return ...
 
 
-check("21.3", odds_at=odds_at)
+check("21.3", probabilities_at=probabilities_at)
 
 # %% glossary [markdown]
 # ## New words

@@ -9,6 +9,7 @@
 
 # %% hidden
 import matplotlib.pyplot as plt
+from matplotlib.colors import PowerNorm
 
 from micrograd_plus.course import begin, check, predict, say, show, table
 
@@ -163,9 +164,9 @@ predict(
 
 # %%
 optimiser = optim.Adam([key_table, value_table, asking], lr=0.05)
-looks = []  # at one message, before each step
+looks = []  # the weights for those three messages, before each step
 for _ in range(30):
-    looks.append(read(unseen[:1])[1].data[0])
+    looks.append(read(unseen[:3])[1].data)
     tokens, answers = messages(32)
     logits, _ = read(tokens)
     optimiser.zero_grad()
@@ -176,19 +177,22 @@ for _ in range(30):
 unseen_logits, unseen_weights = read(unseen)
 share_right = np.mean((unseen_logits.data > 0) == unseen_answers)
 share_looked = unseen_weights.data[unseen < 2].mean()
-figure, panel = plt.subplots(figsize=(7.5, 4))
-figure.colorbar(panel.imshow(looks, cmap="Blues", vmin=0, vmax=1, aspect="auto"), label="weight")
-panel.set_xticks(range(20), [LETTERS[token] for token in unseen[0]], size=13)
-panel.set(xlabel="the letters of one message", ylabel="steps of training")
+figure, panels = plt.subplots(1, 3, figsize=(10, 3.6), sharey=True)
+for panel, message, history in zip(panels, unseen, np.swapaxes(looks, 0, 1)):
+    shades = panel.imshow(history, cmap="Blues", norm=PowerNorm(0.5, 0, 1), aspect="auto")
+    panel.set_xticks(range(20), [LETTERS[token] for token in message])
+    panel.set(xlabel="the letters of a message")
+panels[0].set(ylabel="steps of training")
+figure.colorbar(shades, label="weight", ticks=[0, 0.05, 0.25, 0.5, 1])
 show(
     figure,
-    "Read from the top down. At first every letter has the same small weight. Step by step, the weight "
-    "gathers on the one letter that holds the answer.",
+    "The three messages. Read each from the top down. At first every letter has the same small weight. Step "
+    "by step, the weight gathers on the one letter that holds the answer.",
     main=True,
 )
 say(
-    f"On 500 new messages it gets {share_right:.0%} right, and on average it gives {share_looked:.0%} of its "
-    "weight to the L or the R, wherever that stands. The query has learned to match those two keys."
+    f"On 500 new messages it gets {share_right:.0%} right. It puts more than {int(100 * share_looked)}% of "
+    "its weight on the L or the R, wherever that stands. The query has learned to match those two keys."
 )
 
 # %% [markdown]

@@ -152,7 +152,7 @@ show(
     mp.draw(loss, inside="next_scores"),
     "One token's way through `next_scores`. Each line of the code is a box, and the bar at its foot is the "
     "size of its gradient. Find the two arrows that run straight from one `x` to the next: those are the "
-    "residual connections.",
+    "residual connections. The two dashed boxes hold the keys and values of the earlier tokens.",
     main=True,
 )
 show(mp.explain(loss), "The whole pass. Click a line of the code to find its box, and open boxes to go in.")
@@ -277,8 +277,8 @@ def make_up(temperature=0.7):
     with mp.no_grad():
         while len(keys) < PLACES:
             scores = next_scores(token, keys, values)
-            odds = mp.softmax([each.data / temperature for each in scores])
-            (token,) = random.choices(range(27), odds)
+            cooled = [each.data / temperature for each in scores]
+            (token,) = random.choices(range(27), mp.softmax(cooled))
             if token == 0:
                 break
             word += ALPHABET[token]

@@ -47,20 +47,21 @@ for picked in np.array([2, 0, 3]), np.array([1, 4, 1, 1]):
 
 
 # %% solution 21.3
-def odds_at(scores, temperature):
+def probabilities_at(scores, temperature):
     return mp.softmax(scores / temperature)
 
 
 # %% solution 21.3 [markdown]
 # A low temperature stretches the gaps between the scores, so the likeliest letter nearly always wins, and
-# the model writes the same few words again and again. A high one evens the odds out, towards nonsense.
+# the model writes the same few words again and again. A high one evens the probabilities out, towards
+# nonsense.
 
 # %% check 21.3
 trial_scores = np.array([2.0, 1.0, -1.0])
 for heat in 1, 0.5, 4:
     needed = np.exp(trial_scores / heat) / np.exp(trial_scores / heat).sum()
-    found = odds_at(trial_scores.copy(), heat)
+    found = probabilities_at(trial_scores.copy(), heat)
     assert np.shape(found) == (3,), "Give one probability for each score."
     assert np.allclose(found, needed), (
-        f"At a temperature of {heat} the odds should be {needed.round(2)}, and are {np.round(found, 2)}."
+        f"At a temperature of {heat} they should be {needed.round(2)}, and are {np.round(found, 2)}."
     )

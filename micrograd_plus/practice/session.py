@@ -16,6 +16,8 @@ from ..render import terminal
 from ..render.terminal import Score
 from ..render.worksheet.content import BLANK, exercise
 
+_CLOSE = 0.005
+
 
 def practise(problems: Iterable[tuple[str, Recording]]) -> None:
     """Each problem comes after its title."""
@@ -78,13 +80,21 @@ def _ask(step: Step) -> bool | None:
         guess = read_array(typed, np.shape(answer))
         if guess is None:
             _say(f"  Type {counted(np.size(answer), 'number')}{', row by row' * (np.ndim(answer) > 1)}.")
-        elif guess.shape == np.shape(answer) and np.allclose(guess, answer, atol=0.005):
+        elif guess.shape == np.shape(answer) and np.allclose(guess, answer, atol=_CLOSE):
             is_right = True
         else:
-            _say(f"  Not quite. {slip_in(guess, Truth.of(answer))}")
+            _say(f"  Not quite. {slip_in(guess, Truth.of(answer)) or _where_wrong(guess, answer)}")
             wrong += 1
     _say("  Right." if is_right else f"  It is {show(answer)}.", "bold")
     return is_right and not wrong
+
+
+def _where_wrong(guess: Any, answer: Any) -> str:
+    places = np.argwhere(~np.isclose(guess, answer, atol=_CLOSE)) + 1
+    if not places.size:
+        return "Work through the formula with the numbers shown."
+    first = ("row {}, column {}" if guess.ndim == 2 else "number {}").format(*places[0])
+    return f"It differs in {len(places)} of {guess.size} places. Look again at {first}."
 
 
 def read_array(typed: str, shape: tuple[int, ...]) -> Any:

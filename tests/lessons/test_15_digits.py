@@ -156,7 +156,7 @@ def test_only_plain_descent_adds_a_copy_of_the_image(lesson):
 def test_what_erases_the_random_start(either):
     assert either.never_inked[[0, 27, -28, -1]].all()
     undecayed = either.network([16, 16], hidden="relu", output="softmax")
-    either.train(undecayed, loss="cross_entropy", epochs=either.EPOCHS, lr=0.02, decay=0)
+    either.train(undecayed, loss="cross_entropy", epochs=either.MANY, lr=0.02, decay=0)
     weights, start, blank = undecayed[0].weight.data, either.starting_weights, either.never_inked
     assert np.array_equal(weights[:, blank], start[:, blank])
     assert either.kept_share < 0.1

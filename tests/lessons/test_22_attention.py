@@ -32,7 +32,8 @@ def test_a_long_query_picks_the_best_match(lesson):
 
 def test_the_reader_learns_where_to_look(lesson):
     assert lesson.share_right == 1 and lesson.share_looked > 0.9
-    assert lesson.looks[0] == approx(0.05) and lesson.looks[-1].argmax() == lesson.unseen[0].argmin()
+    assert lesson.looks[0] == approx(0.05)
+    assert list(lesson.looks[-1].argmax(1)) == list(lesson.unseen[:3].argmin(1))
 
 
 def test_the_mask_hides_later_tokens(lesson):

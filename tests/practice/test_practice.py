@@ -62,9 +62,12 @@ def test_right_answers_score_in_full(topic):
 
 def test_a_wrong_array_gets_a_hint_and_the_end_of_input_quits():
     first = next(problems("matrices", 1)).steps[0].value
-    typed = f"{(-first).tolist()}\nwhat\n{first.tolist()}\n"
+    slipped = first.copy()
+    slipped.flat[-1] += 50
+    typed = f"{(-first).tolist()}\nwhat\n{slipped.tolist()}\n{first.tolist()}\n"
     result = run("practice", "--topic", "matrices", "--seed", 1, typed=typed)
     assert result.exit_code == 0 and "sign" in result.output and "0 of 1 " in result.output
+    assert f"1 of {first.size} places" in result.output
 
 
 @pytest.mark.parametrize("typed", ["1 -2; .5 4", "[[1, −2], [1/2, 4]]", "1,-2,0.5,4", "[1 -2; 0.5 4]"])
