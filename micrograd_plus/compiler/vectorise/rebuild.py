@@ -22,7 +22,7 @@ from .plan import Group, plan
 # Costs, in units of one operand of float arithmetic, forward and backward.
 _POINTWISE_COST = 80  # of the NumPy calls for one group
 _PRODUCT_COST = 300  # the same for sums of products, which take more calls
-_CROSSING_COST = 6  # of moving one number into or out of an array
+_CROSSING_COST = 12  # of moving one number into or out of an array, and its gradient back
 
 
 def rebuild(program: Program) -> "Graph":
