@@ -2,13 +2,14 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from ..engine import Node, Tensor, Value
+from ..engine.transforms.structures import is_structure
 from ..errors import ArgumentError, DataTypeError, DomainError, ShapeError
 from ..narration.recording import Recording
 from ..narration.text import printable, shape
@@ -63,13 +64,11 @@ class _Function:
                 "Put None for an argument that is not to be checked."
             )
         parameters = _parameter_names(f, len(args))
-        found = [pair for at, each in enumerate(grad) for pair in _pairs((at,), args[at], each)]
+        found = [pair for at, each in enumerate(grad) for pair in arrays_in((at,), args[at], each)]
         if not found:
             raise ArgumentError("Every gradient is None, so there is nothing to check.")
         self.paths = [path for path, _, _ in found]
-        self.names = [
-            printable(parameters[at] + "".join(f"[{key!r}]" for key in keys), 80) for at, *keys in self.paths
-        ]
+        self.names = [printable(parameters[at] + subscripts(keys), 80) for at, *keys in self.paths]
         self.point = [numbers_of(x, name).astype(np.float64) for name, (_, x, _) in zip(self.names, found)]
         self.claims = [
             numbers_of(g, f"The gradient for {name}") for name, (_, _, g) in zip(self.names, found)
@@ -79,7 +78,7 @@ class _Function:
         self._takes_nodes = any(isinstance(x, Node) for _, x, _ in found)
 
     def __call__(self, leaves: list[Any]) -> Any:
-        return self.f(*_rebuilt(self.args, (), dict(zip(self.paths, leaves))))
+        return self.f(*rebuilt(self.args, (), dict(zip(self.paths, leaves))))
 
     def as_nodes(self, point: list[Any]) -> list[Node]:
         """A plain number becomes a Tensor, which unlike a Value keeps the arrays that it meets whole."""
@@ -121,50 +120,46 @@ class _Function:
         return float(number.item())
 
 
-def _is_group(thing: Any) -> bool:
-    """A dict, or a list of arrays. A list of numbers, or of lists of numbers, is one array."""
-    if isinstance(thing, (list, tuple)):
-        return any(
-            _is_group(each) or (np.ndim(each) > 0 and not isinstance(each, (list, tuple))) for each in thing
-        )
-    return isinstance(thing, Mapping)
-
-
 def _is_wrapped(grad: Any, arg: Any) -> bool:
     """Whether the gradient for a lone argument comes in a tuple of one, as those for several do."""
     if not (isinstance(grad, (list, tuple)) and len(grad) == 1):
         return False
-    if _is_group(arg):
-        return _is_group(grad[0])
+    if is_structure(arg):
+        return is_structure(grad[0])
     return np.ndim(grad[0]) >= np.ndim(arg)
 
 
-def _pairs(path: Path, arg: Any, grad: Any) -> Iterator[tuple[Path, Any, Any]]:
+def arrays_in(path: Path, arg: Any, grad: Any) -> Iterator[tuple[Path, Any, Any]]:
+    """Each array of a nested argument that has a gradient, between its path and that gradient."""
     if grad is None:
         return
-    if not _is_group(arg):
+    if not is_structure(arg):
         yield path, arg, grad
     elif isinstance(arg, Mapping) and isinstance(grad, Mapping) and grad.keys() <= arg.keys():
         for key in grad:
-            yield from _pairs((*path, key), arg[key], grad[key])
+            yield from arrays_in((*path, key), arg[key], grad[key])
     elif not isinstance(arg, Mapping) and isinstance(grad, (list, tuple)) and len(grad) == len(arg):
         for at, pair in enumerate(zip(arg, grad)):
-            yield from _pairs((*path, at), *pair)
+            yield from arrays_in((*path, at), *pair)
     else:
         raise ArgumentError(
             f"The gradient for argument {path[0]} must have the same keys or length as it has."
         )
 
 
-def _rebuilt(thing: Any, path: Path, leaves: Mapping[Path, Any]) -> Any:
+def rebuilt(thing: Any, path: Path, leaves: Mapping[Path, Any]) -> Any:
     if path in leaves:
         return leaves[path]
     if not any(each[: len(path)] == path for each in leaves):
         return thing
     if isinstance(thing, Mapping):
-        return {key: _rebuilt(part, (*path, key), leaves) for key, part in thing.items()}
-    parts = [_rebuilt(part, (*path, at), leaves) for at, part in enumerate(thing)]
+        return {key: rebuilt(part, (*path, key), leaves) for key, part in thing.items()}
+    parts = [rebuilt(part, (*path, at), leaves) for at, part in enumerate(thing)]
     return getattr(type(thing), "_make", type(thing))(parts)
+
+
+def subscripts(keys: Sequence[Any]) -> str:
+    return "".join(f"[{key!r}]" for key in keys)
 
 
 def _parameter_names(f: Callable[..., Any], count: int) -> list[str]:

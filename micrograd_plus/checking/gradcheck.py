@@ -13,9 +13,10 @@ from ..engine.support.closures import Closure, OverwrittenGradientError
 from ..engine.support.totals import fitted
 from ..engine.transforms import Call
 from ..errors import ArgumentError
+from ..narration.text import printable
 from ..rules import no_slope, reductions
 from .by_hand import numbers_of
-from .claims import check_claims, unused
+from .claims import arrays_in, check_claims, rebuilt, subscripts, unused
 from .models import Parameters
 from .nudging import Nudged, agree, directions, nudges, slope, where
 from .report import Report
@@ -45,8 +46,11 @@ def gradcheck(f: Callable[..., Any], *args: Any, grad: Any = None) -> Report:
             return _check_rules(parameters.run, parameters.point, parameters.name)
     if grad is not None:
         return check_claims(f, args, grad)
-    point = [numbers_of(arg, "An argument").astype(np.float64) for arg in args]
-    return _check_rules(partial(_run, f), point, lambda position, index: f"argument {position}{where(index)}")
+    arrays = {path: x for at, arg in enumerate(args) for path, x, _ in arrays_in((at,), arg, arg)}
+    point = [numbers_of(x, "An argument").astype(np.float64) for x in arrays.values()]
+    names = [f"argument {at}{printable(subscripts(keys), 80)}" for at, *keys in arrays]
+    run = partial(_run, lambda *leaves: f(*rebuilt(args, (), dict(zip(arrays, leaves)))))
+    return _check_rules(run, point, lambda position, index: names[position] + where(index))
 
 
 def _run(f: Callable[..., Any], point: Sequence[Any]) -> Call:

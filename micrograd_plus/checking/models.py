@@ -9,6 +9,7 @@ from ..engine import Node, between, edges
 from ..engine.support.mode import recording, switched
 from ..errors import ArgumentError, DataTypeError
 from ..narration.recording import Recording
+from ..nn.state import state_restorer
 from ..rules import shape_of
 from .nudging import where
 
@@ -42,8 +43,12 @@ class Parameters:
             value.data = float(number)
 
     def _result(self) -> Node:
-        with switched(recording, True):
-            result = self._f(self._model)
+        restore = state_restorer(self._model)  # a pass may change a running mean, or a hidden state
+        try:
+            with switched(recording, True):
+                result = self._f(self._model)
+        finally:
+            restore()
         if not isinstance(result, Node):
             raise DataTypeError(
                 f"The function must return a Value or a Tensor, but gave {type(result).__name__}."

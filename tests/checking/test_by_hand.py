@@ -184,6 +184,24 @@ def test_a_model_of_tensors_is_checked_in_float64_and_put_back():
         assert parameter.data.tobytes() == numbers.tobytes() and not parameter.grad.any()
 
 
+def test_a_model_keeps_its_running_statistics():
+    model = nn.Sequential([nn.Dense(3), nn.BatchNorm(), nn.Dense(1)], seed=0)
+    model(X)
+    before = model.predict(X)
+    assert gradcheck(lambda m: (m(5 * X[:3]) ** 2).mean(), model).ok
+    assert np.array_equal(model.predict(X), before)
+
+
+def test_nested_arguments_are_checked_by_the_rules():
+    point = {"layers": [np.ones((2, 3)), np.ones(3)], "scale": 2.0, "absent": None}
+
+    def loss(p, square=lambda x: x**2):
+        return (p["layers"][0] @ square(p["layers"][1])).sum() * p["scale"]
+
+    assert gradcheck(loss, point).ok
+    assert "argument 0['layers'][1] at index [0]" in gradcheck(lambda p: loss(p, wrong_square), point).message
+
+
 @pytest.mark.parametrize("width", [2, 30])
 def test_a_model_of_values(width):
     model = nn.MLP(2, [width, 1])
