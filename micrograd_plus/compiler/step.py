@@ -27,8 +27,8 @@ from .tracing.tracer import Tracer
 
 MOST_RECORDINGS = 32
 # A recording that is never replayed is waste. Past the allowance, the step records ever more rarely.
-_ALLOWANCE, _NEW_SIGNATURE, _NEW_OUTCOME = 16, 1, 2
-_SELDOM = 64  # calls between two looks at whether Numba would pay
+_ALLOWANCE, _NEW_SIGNATURE, _NEW_OUTCOME, _OUTDATED = 16, 1, 2, 4
+_SELDOM = 64  # calls between two looks at the accounts
 _get = type(SWITCHES[0]).get
 
 
@@ -118,9 +118,11 @@ class Step:
 
     def note_use(self, recording: Recording) -> None:
         self._latest, key = recording, recording.key
-        if recording.gain > 0 and recording.calls % _SELDOM == 1:
+        is_due = recording.calls % _SELDOM == 1
+        if is_due and recording.gain > 0:
             self.weigh_numba(0)
-        self._waste -= self._unproven.pop(recording, 0)
+        repaid = self._unproven.pop(recording, int(is_due))  # many replays make up for other waste too
+        self._waste = max(self._waste - repaid, 0)
         others = [x for x in self._recordings.pop(key, ()) if x is not recording]
         recordings = self._recordings[key] = [recording, *others]
         is_usual = recording.calls and not recording.reach.tests_identity
@@ -137,7 +139,8 @@ class Step:
         for (name, where), _ in recording.reach.state.changes():
             cure = "Pass it as an argument"
             self._obstacle = Untraceable(f"{name} keeps changing", where or recording.reach.where, cure)
-        self._unproven.pop(recording, 0)
+        if self._unproven.pop(recording, 0):
+            self._spend(_OUTDATED)
         self._recordings.pop(key, None)
         self._usual = None
 

@@ -376,3 +376,22 @@ def test_an_index_that_is_used_many_times_is_worked_out_and_checked_once():
     params = values(5)
     source = Pair(lambda at: sum(w * params[at % 5] for w in params), params).replays([(1,), (6,)])
     assert source.count("mod(") == source.count("return guard") == 1
+
+
+@pytest.mark.parametrize("form", [np.asarray, mp.Tensor])
+def test_a_slice_as_an_argument_is_read_afresh(form):
+    w, ((X,),) = tensor(3), batches((40, 3), count=1)
+    pair = Pair(lambda X, rows: (X[rows] @ w).tanh().sum(), [w])
+    count = 1 if form is np.asarray else 4  # a Tensor's slice is a setting of its operation
+    pair.replays([(form(X), slice(at, at + 4)) for at in range(0, 16, 4)], recordings=count)
+    pair(form(X), slice(38, 42))
+    pair(form(X), slice(None, 8, 2))
+
+
+@pytest.mark.parametrize("kind", [nn.RNN, nn.LSTM])
+def test_a_recurrent_layer_is_replayed_from_a_state_that_is_passed_in(kind):
+    layer, calls = kind(4), []
+    for (x,) in batches((2, 5, 3)):
+        with mp.no_grad():
+            calls.append((x, layer.run(x)[1]))
+    Pair(lambda x, state: layer.run(x, state)[0].sum(), layer.parameters(), 1e-6).replays(calls)

@@ -16,7 +16,7 @@ from .table import Table
 
 # Times in µs, about
 _LOADING = 600_000  # to import Numba and read the kernel from disk
-_COMPILING = 6_000_000  # to make the kernel, once on each computer
+_COMPILING = 8_000_000  # to make the kernel, once on each computer
 LAYING_OUT = 4  # for each instruction of a table
 
 

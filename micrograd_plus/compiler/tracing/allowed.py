@@ -57,7 +57,7 @@ _PURE_KINDS = (
 
 # Of this package: whole modules, and the methods of models that only build a graph.
 _OUR_MODULES = ("engine.", "rules.", "nn.losses", "nn.activations", "nn.modes", "nn.training.learner")
-_OUR_METHODS = {"forward", "__call__", "parameters", "modules", "__getitem__", "__iter__", "__len__"}
+_OUR_METHODS = {"forward", "run", "__call__", "parameters", "modules", "__getitem__", "__iter__", "__len__"}
 
 _SAFE_ATTRIBUTES = {
     *dir(np.ndarray), *dir(str), *OPERATIONS,

@@ -53,7 +53,7 @@ def flatten(things: Any, params: Any, leaves: list[Any], seen: dict[int, int], d
         elif isinstance(x, (*_SETTINGS, int, np.integer)):
             signature.append(("setting", kind, x))
         else:
-            if kind is not tuple:  # Python may or may not share equal tuples
+            if kind not in (tuple, slice):  # Python may or may not share equal ones
                 seen[id(x)] = len(seen)
             signature.append(_compound(x, params, leaves, seen, depth))
     return tuple(signature)
@@ -96,6 +96,8 @@ def _compound(x: Any, params: Any, leaves: list[Any], seen: dict[int, int], dept
         return table
     if kind in _SEQUENCES or (isinstance(x, tuple) and hasattr(x, "_make")):
         return "sequence", kind, flatten(x, params, leaves, seen, depth + 1)
+    if kind is slice:
+        return "slice", kind, flatten(_contents(x), params, leaves, seen, depth + 1)
     if kind is dict or kind is Keywords:
         return (
             "dict",
@@ -178,6 +180,8 @@ class Arguments:
             made._requires_grad, made.is_detached, made.label = form[3:]
         elif what == "sequence":
             made = self._noted(getattr(x, "_make", type(x))(map(self._rebuilt, x, form[2])))
+        elif what == "slice":
+            made = slice(*map(self._rebuilt, _contents(x), form[2]))
         elif what == "dict":
             made = self._noted(type(x)(zip(x, map(self._rebuilt, x.values(), form[2]))))
         self._made[id(x)] = made
@@ -205,11 +209,13 @@ class Arguments:
 def parts_of(things: Any, signature: Any) -> Iterator[tuple[Any, Any]]:
     """Each argument that holds no others, with its part of the signature."""
     for x, form in zip(things, signature):
-        if type(form) is tuple and form[0] in ("sequence", "dict"):
-            yield from parts_of(x.values() if form[0] == "dict" else x, form[2])
+        if type(form) is tuple and form[0] in ("sequence", "slice", "dict"):
+            yield from parts_of(x.values() if form[0] == "dict" else _contents(x), form[2])
         else:
             yield x, form
 
 
 def _contents(container: Any) -> list[Any]:
+    if type(container) is slice:
+        return [container.start, container.stop, container.step]
     return [*container, *container.values()] if isinstance(container, dict) else list(container)
