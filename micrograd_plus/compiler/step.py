@@ -152,7 +152,8 @@ class Step:
         if isinstance(outcome, Guard):
             self._obstacle = Untraceable("what Python reads keeps changing", outcome.where, outcome.cure)
         if self._misses <= self._next_try:
-            self._drop_one(key if kept else None)  # trying them takes time too
+            if kept or (self._unproven and self._misses % _ALLOWANCE == 0):  # trying them takes time too
+                self._drop_one(key if kept else None)
             return self._fall_back(args, self._obstacle)
         try:
             with garbage_left():

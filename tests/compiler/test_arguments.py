@@ -395,3 +395,12 @@ def test_a_recurrent_layer_is_replayed_from_a_state_that_is_passed_in(kind):
         with mp.no_grad():
             calls.append((x, layer.run(x)[1]))
     Pair(lambda x, state: layer.run(x, state)[0].sum(), layer.parameters(), 1e-6).replays(calls)
+
+
+def test_with_too_many_shapes_the_recorded_ones_are_still_replayed():
+    w = tensor(1)
+    step = mp.compile(lambda x: (w * x).sum(), [w])
+    with pytest.warns(EagerWarning, match="shape"):
+        for size in [*range(1, 25)] * 10:
+            assert step(np.ones(size)) == pytest.approx(size * w.item())
+    assert step._misses < 120
