@@ -244,13 +244,13 @@ class Step:
             )
         order, wanted = ordered(loss), self._wanted
         others: list[Any] = [node for node in order if node.operation is None and node not in wanted]
-        held = [(leaf._grad, leaf.measured_at) for leaf in others]
+        held = [(leaf, leaf._grad, leaf.measured_at) for leaf in others] if others else ()
         try:
             if isinstance(loss, Tensor) and loss.size != 1:
                 loss.backward()  # which says what is wrong
             backward(loss, 1.0 if isinstance(loss, Value) else np.ones_like(loss.result)[()], order)
         finally:  # only the parameters get a gradient
-            for leaf, (grad, measured_at) in zip(others, held):
+            for leaf, grad, measured_at in held:
                 leaf._grad, leaf.measured_at = grad, measured_at
         return float(loss.item())
 

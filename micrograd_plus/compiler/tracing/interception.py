@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import compress, repeat
 from typing import Any
 
 from .allowed import PACKAGE
@@ -20,7 +21,7 @@ class _Local(threading.local):
 local = _Local()
 _one_trace_at_a_time = threading.RLock()
 _members: list[tuple[type, str, Any, Any]] = []  # the class, the name, its own member, and the wrapper
-_functions: list[tuple[Any, Any, bool]] = []
+_functions: dict[str, list[tuple[Any, Any, bool]]] = {}  # by name
 
 
 def _wrapper(plain: Any, replacement: Callable[..., Any]) -> Any:
@@ -45,7 +46,7 @@ def intercept_method(kind: type, name: str, replacement: Any, setter: Any = None
 
 def intercept_function(plain: Any, replacement: Any, at_home: bool = True) -> None:
     """The same for a function, in each module that has imported it."""
-    _functions.append((plain, _wrapper(plain, replacement), at_home))
+    _functions.setdefault(plain.__name__, []).append((plain, _wrapper(plain, replacement), at_home))
 
 
 @contextmanager
@@ -65,11 +66,12 @@ def intercepted(tracer: Any, scopes: list[dict[str, Any]]) -> Iterator[None]:
         for kind, name, own, wrapper in _members:
             undo.callback(partial(delattr, kind, name) if own is None else partial(setattr, kind, name, own))
             setattr(kind, name, wrapper)
-        ours = [vars(each) for name, each in list(sys.modules.items()) if name.startswith(PACKAGE)]
-        for plain, wrapper, at_home in _functions:
-            name = plain.__name__
-            for scope in [scope for scope in ours + scopes if scope.get(name) is plain]:
-                if at_home or scope is not plain.__globals__:
-                    undo.callback(scope.__setitem__, name, plain)
-                    scope[name] = wrapper
+        modules = sys.modules.copy()
+        ours = compress(modules.values(), map(str.startswith, modules, repeat(PACKAGE)))
+        for scope in [*map(vars, ours), *scopes]:
+            for name in _functions.keys() & scope.keys():
+                for plain, wrapper, at_home in _functions[name]:
+                    if scope[name] is plain and (at_home or scope is not plain.__globals__):
+                        undo.callback(scope.__setitem__, name, plain)
+                        scope[name] = wrapper
         yield
