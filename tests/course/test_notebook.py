@@ -13,6 +13,12 @@ from micrograd_plus.course.scripts import find
 nbclient = pytest.importorskip("nbclient")
 
 
+def execute(notebook, folder):
+    """A kernel may send one print in two pieces, so they are joined as Jupyter joins them."""
+    resources = {"metadata": {"path": folder}}
+    nbclient.NotebookClient(notebook, timeout=60, resources=resources, coalesce_streams=True).execute()
+
+
 def test_a_notebook_runs_and_checks_answers(tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")  # so that Jupyter shows any figure that is left open
     monkeypatch.delenv("MNIST_DIR", raising=False)
@@ -30,7 +36,7 @@ def test_a_notebook_runs_and_checks_answers(tmp_path, monkeypatch):
         0, nbformat.v4.new_code_cell("from micrograd_plus.course import mnist\nassert mnist() is None")
     )
 
-    nbclient.NotebookClient(notebook, timeout=60, resources={"metadata": {"path": tmp_path}}).execute()
+    execute(notebook, tmp_path)
 
     assert wrong.outputs[0].text.startswith("Not yet. That is too small.")
     assert wrong.outputs[1].data["text/markdown"].startswith("**Hint.**")
@@ -65,7 +71,7 @@ def test_running_a_lesson_script_leaves_plots_inline(tmp_path, monkeypatch):
     (tmp_path / "short.py").write_text(SHORT_LESSON)
     sources = ["%run short.py --no-pause", "import matplotlib.pyplot as plt\nplt.plot([1, 2]);"]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
-    nbclient.NotebookClient(notebook, timeout=60, resources={"metadata": {"path": tmp_path}}).execute()
+    execute(notebook, tmp_path)
     assert "A line." in str(notebook.cells[0].outputs)
     assert "image/png" in notebook.cells[1].outputs[0].data
 

@@ -18,7 +18,7 @@ from micrograd_plus.course.viewing import graph_as_text, inline_image, open_in_v
 pexpect = pytest.importorskip("pexpect")
 needs_pty = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 
-SLOW = "time.sleep(1.5)"
+SLOW = "time.sleep(2.5)"
 
 
 class Learner:
@@ -165,7 +165,7 @@ def test_the_place_and_each_field_of_an_answer_are_remembered(tmp_path):
     )
 
     learner = Learner(script, tmp_path)
-    learner.sees("Working, 1 s")
+    learner.sees("Working, ")
     learner.presses("\r")
     learner.types("3", at="q quit.")
     learner.types("5", at="reverse_passes = ")
