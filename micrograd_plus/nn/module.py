@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from functools import cache
+from types import FunctionType
 from typing import Any
 
 from ..engine import Node, Tensor
@@ -21,7 +22,7 @@ from .parts import LOGS, Filter, Logs, is_own_leaf, is_weight, parts
 from .serialization import architecture, files
 from .summary import Summary, summarize
 from .training import predict
-from .training.data import in_order
+from .training.data import arguments_in_order, matching_columns
 from .training.fit import Settings, fit
 from .training.history import Callback, History
 
@@ -51,11 +52,8 @@ class Module(Described):
     def __call__(self, *inputs: Any, **options: Any) -> Any:
         """Run `forward`, and note the call so that a picture can fold it into one box."""
         since = next_serial()
-        if self.fitted_task is not None and (columns := self.fitted_task.columns):
-            if inputs:
-                inputs = (in_order(inputs[0], columns), *inputs[1:])
-            else:
-                options = {name: in_order(x, columns) for name, x in options.items()}
+        if self.fitted_task is not None:
+            inputs, options = arguments_in_order(self.fitted_task.columns, inputs, options)
         outputs = self._run_users(inputs, options) if self._is_users else self.forward(*inputs, **options)
         if recording.get():
             is_one = type(outputs) is Tensor or not isinstance(outputs, (list, tuple))
@@ -192,6 +190,9 @@ class Module(Described):
         for name in "__init__", "__post_init__":
             if name in vars(cls) and cls._is_users:
                 setattr(cls, name, declaring_parameters(vars(cls)[name]))
+        for name in ("forward", "__call__") if cls._is_users else ("forward",):
+            if type(vars(cls).get(name)) is FunctionType:  # either may be called without Module.__call__
+                setattr(cls, name, matching_columns(vars(cls)[name]))
 
     def _describe(self) -> Description:
         """How a picture shows one call when it folds it into a box."""

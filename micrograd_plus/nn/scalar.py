@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import random
 from collections.abc import Iterable
+from inspect import unwrap
 from itertools import pairwise
 from typing import Any
 
@@ -199,6 +200,9 @@ class Neuron(ScalarModule):
         return f"{name}Neuron({len(self.w)})"
 
 
+_bare_forward = unwrap(Neuron.forward)  # a layer has matched its input's columns already
+
+
 class Layer(ScalarModule):
     """Neurons side by side, all reading the same inputs. It returns a list, or a bare Value if it has one."""
 
@@ -228,7 +232,7 @@ class Layer(ScalarModule):
     def forward(self, x: Any) -> Any:
         x = as_example(x)
         # The note of a call to an ordinary layer stands for its neurons too, which spares them a note each.
-        run = Neuron.forward if self._has_plain_neurons() else operator.call
+        run = _bare_forward if self._has_plain_neurons() else operator.call
         outputs = [run(neuron, x) for neuron in self.neurons]
         return SOFTMAX(outputs) if self.softmax else outputs[0] if len(outputs) == 1 else outputs
 

@@ -1,3 +1,5 @@
+from collections import deque
+
 import numpy as np
 import pytest
 from numpy.testing import overrides
@@ -125,6 +127,25 @@ def test_comparisons_give_masks():
     ]
     assert {mask.dtype for mask in masks} == {np.dtype(bool)}
     assert x in {x}
+
+
+@pytest.mark.parametrize("kind", ["series", "index", "range", "deque"])
+def test_any_array_can_be_compared_with_a_tensor(kind):
+    pd = pytest.importorskip("pandas")
+    make = {"series": pd.Series, "index": pd.Index, "range": lambda x: x, "deque": deque}[kind]
+    x, other = Tensor([0.0, 1.0, 4.0]), make(range(3))
+    masks = [x == other, other == x, x != other, x > other, other >= x]
+    assert [mask.tolist() for mask in masks] == [[1, 1, 0], [1, 1, 0], [0, 0, 1], [0, 0, 1], [1, 1, 0]]
+    assert (x == "012") is False
+
+
+@pytest.mark.parametrize("function", [np.var, np.std, lambda x: np.dot(np.conjugate(x), x)])
+def test_numpys_statistics_of_a_list_of_values_have_gradients(function):
+    numbers = np.array([1.0, 2.0, 4.0])
+    values = [Value(number) for number in numbers]
+    function(values).backward()
+    slopes = [(function(numbers + h) - function(numbers - h)) / 2e-6 for h in 1e-6 * np.eye(3)]
+    assert [v.grad for v in values] == pytest.approx(slopes)
 
 
 def test_values_and_tensors_meet_in_one_graph():

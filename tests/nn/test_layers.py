@@ -230,7 +230,8 @@ def test_one_hot_widens_nothing():
     [
         (lambda: nn.Conv2d(2, 3)(np.ones((5, 8, 8))), r"X\[:, None\]"),
         (lambda: nn.Conv2d(2, 3)(np.ones((5, 64))), "reshape"),
-        (lambda: nn.Conv2d(2, 3)(np.ones((5, 8, 8, 1))), "does not fit in images of 8 × 1"),
+        (lambda: nn.Conv2d(2, 3)(np.ones((5, 8, 8, 1))), "channels come last"),
+        (lambda: nn.Conv2d(2, 3)(np.ones((5, 1, 8, 2))), "does not fit in images of 8 × 2"),
         (lambda: nn.Conv2d(2, 3, input_dim=3)(IMAGES), "needs 3 channels"),
         (lambda: nn.Conv2d(2, 3, "relu"), "activation='relu'"),
         (lambda: nn.Conv2d(2, 2, padding="same"), "odd"),
@@ -310,6 +311,15 @@ def test_a_frozen_batch_norm_keeps_its_statistics():
     assert step(rows + 5) == pytest.approx(model.predict(rows + 5).sum(), rel=1e-5)
     model.fit(rows + 5, np.arange(4.0) / 2, epochs=300)
     assert norm.predict(rows).tolist() == before.tolist()
+
+
+def test_images_that_may_have_their_channels_last_are_asked_about():
+    for shape in (2, 32, 32, 3), (2, 28, 20, 1):
+        with pytest.raises(mp.MicrogradError, match=r"transpose\(0, 3, 1, 2\)"):
+            nn.Conv2d(4, 3, padding="same")(np.ones(shape))
+        assert nn.Conv2d(4, 3, padding="same", input_dim=shape[1])(np.ones(shape)).shape == (2, 4, *shape[2:])
+    assert nn.Conv2d(4, 3)(np.ones((2, 32, 3, 3))).shape == (2, 4, 1, 1)  # deep in a network
+    assert nn.Conv2d(4, (3, 1))(np.ones((2, 16, 50, 1))).shape == (2, 4, 48, 1)  # along a signal
 
 
 def test_pytorchs_ways_that_would_run_wrongly_are_refused():

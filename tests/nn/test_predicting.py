@@ -111,6 +111,32 @@ def test_rows_of_a_frame_and_a_frame_by_keyword_are_read_by_name():
         model.predict(frame.set_axis(["z", 0], axis=1))
 
 
+class ByForward(nn.Module):
+    def __init__(self):
+        self.dense = nn.Dense(1)
+
+    def forward(self, x):
+        return self.dense(x)
+
+
+class ByCall(ByForward):
+    def __call__(self, x):
+        return self.dense(x)
+
+
+@pytest.mark.parametrize("way_in", ["__call__", "forward"])
+@pytest.mark.parametrize(
+    "make",
+    [ByForward, ByCall, lambda: nn.Dense(1), lambda: nn.Sequential([nn.Dense(1)]), lambda: nn.MLP(2, [1])],
+)
+def test_columns_are_read_by_name_however_a_model_is_called(make, way_in):
+    frame = pytest.importorskip("pandas").DataFrame(XOR * [1, 5], columns=["a", "b"])
+    model = make()
+    model.fit(frame, [0, 1, 1, 0], epochs=1, seed=0)
+    outputs = getattr(model, way_in)(frame[["b", "a"]].iloc[3])
+    assert outputs.item() == pytest.approx(model.predict(frame)[3, 0], rel=1e-5)
+
+
 def test_a_model_that_begins_with_a_fitted_one_reads_its_columns_by_name():
     pd = pytest.importorskip("pandas")
     frame = pd.DataFrame({"a": [0.0, 1, 2], "b": [5.0, 1, 3]})

@@ -1,6 +1,7 @@
 """Turns what users pass as data into floats and float arrays, or says why it cannot."""
 
 import reprlib
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -36,6 +37,13 @@ def as_number(data: Any, what: str) -> float:
     else:
         hint = " For many numbers, use a Tensor." if isinstance(data, (list, tuple, np.ndarray)) else ""
     raise DataTypeError(f"{what} must be a real number, but got {_shown(data)}.{hint}")
+
+
+def is_numeric(x: Any) -> bool:
+    """Whether this is a number, or anything that NumPy would read as an array."""
+    if isinstance(x, (Recorder, *REAL)) or hasattr(type(x), "__array__"):
+        return True
+    return isinstance(x, Sequence) and not isinstance(x, (str, bytes))
 
 
 def as_flag(flag: Any, what: str) -> bool:

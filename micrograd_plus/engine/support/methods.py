@@ -38,3 +38,7 @@ class MoreMethods:
     arctan2 = _method(elementary.arctan2)
     hypot = _method(elementary.hypot)
     logaddexp = _method(elementary.logaddexp)
+
+    def conjugate(self) -> Any:
+        """A real number is its own. `np.var` and `np.vdot` ask each Value in an array for it."""
+        return self

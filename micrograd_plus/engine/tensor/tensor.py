@@ -24,6 +24,7 @@ from ..support.convert import (
     as_flag,
     as_number,
     holds_nodes,
+    is_numeric,
 )
 from ..support.copies import noted
 from ..support.mode import recording
@@ -297,7 +298,7 @@ class Tensor(ArrayNode):
     # Looking at the data
 
     def compare(self, operation: Operation, left: Any, right: Any) -> Any:
-        if not all(isinstance(side, (Node, np.ndarray, list, tuple, *REAL)) for side in (left, right)):
+        if not (is_numeric(left) and is_numeric(right)):
             return NotImplemented
         inputs, operands = gather(operation, (left, right))
         for source in inputs:
@@ -358,7 +359,7 @@ class Tensor(ArrayNode):
         if self.has_gradient_to_lose():
             raise UnsupportedError(
                 "Turning a Tensor into a NumPy array would drop its gradient. To join tensors, use mp.stack. "
-                "If you want only the numbers, use .data."
+                "For `frame @ t`, write `frame.to_numpy() @ t`. If you want only the numbers, use .data."
             )
         return np.array(self.data, dtype)
 

@@ -80,7 +80,16 @@ class Conv2d(LazyLayer):
         return self.activation.function(sums)
 
     def _check_axes(self, shape: tuple[int, ...]) -> None:
+        if self.input_dim is None and len(shape) == 4 and self._may_have_channels_last(*shape[1:]):
+            raise ShapeError(
+                f"Conv2d reads shape {shape} as {shape[1]} channels of {shape[2]} × {shape[3]}. If the "
+                "channels come last, as in Keras, move them with X.transpose(0, 3, 1, 2). If not, say so "
+                f"with input_dim={shape[1]}."
+            )
         check_windows("Conv2d", shape, self.size, self.padding)
+
+    def _may_have_channels_last(self, channels: int, height: int, width: int) -> bool:
+        return width in (1, 3) and min(channels, height) >= 8 and self.size[1] > 1
 
     def _shape(self, name: str, inputs: int) -> tuple[int, ...]:
         return (self.channels, inputs, *self.size) if name == "weight" else (self.channels,)

@@ -1,5 +1,7 @@
 """Turns the data that users bring (lists, arrays, data frames) into arrays with one example in each row."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -102,6 +104,25 @@ def in_order(frame: Any, columns: Columns, what: str = "X") -> Any:
             f"The model was fitted on the columns {list(columns)}, but {what} has {list(given)}."
         )
     return frame  # numbers for names often only count the columns of a file with no header
+
+
+def arguments_in_order(columns: Columns, inputs: tuple[Any, ...], options: dict[str, Any]) -> tuple[Any, Any]:
+    """The arguments of a call to a model. Its data is the first, or else comes by keyword."""
+    if inputs:
+        return (in_order(inputs[0], columns), *inputs[1:]), options
+    return inputs, {name: in_order(x, columns) for name, x in options.items()}
+
+
+def matching_columns(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a model's method, so that it gets a frame's columns in the order that `fit` saw."""
+
+    @wraps(method)
+    def matched(model: Any, /, *inputs: Any, **options: Any) -> Any:
+        if (task := getattr(model, "fitted_task", None)) is not None:
+            inputs, options = arguments_in_order(task.columns, inputs, options)
+        return method(model, *inputs, **options)
+
+    return matched
 
 
 def _labels(frame: Any, columns: tuple[Any, ...]) -> list[Any]:
