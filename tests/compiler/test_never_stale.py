@@ -341,7 +341,7 @@ def test_an_error_that_the_function_catches_is_not_replayed_for_ever(kind, risky
             return w / 2
 
     pair = Pair(loss, [w])
-    with pytest.warns(EagerWarning, match="it catches a"):
+    with pytest.warns(EagerWarning, match="it catches errors"):
         for x in 0.0, 0.0, 0.0, 3.0:
             pair(x)
 

@@ -45,7 +45,7 @@ _PURE = [
     *_named(operator, "abs add sub mul truediv floordiv mod pow neg matmul lt le gt ge eq ne itemgetter"),
     *_named(collections, "Counter OrderedDict defaultdict deque"), types.SimpleNamespace,
     *_named(dataclasses, "_HAS_DEFAULT_FACTORY"),
-    *_named(functools, "partial reduce"), *_named(contextlib, "nullcontext suppress"),
+    *_named(functools, "partial reduce"), *_named(contextlib, "nullcontext"),
     *_named(np, "arange array asarray ascontiguousarray dtype empty eye finfo floating full identity"),
     *_named(np, "indices integer ndindex number ones tri tril_indices triu_indices zeros c_ r_ s_"),
 ]  # fmt: skip
@@ -57,7 +57,9 @@ _PURE_KINDS = (
 
 # Of this package: whole modules, and the methods of models that only build a graph.
 _OUR_MODULES = ("engine.", "rules.", "nn.losses", "nn.activations", "nn.modes", "nn.training.learner")
-_OUR_METHODS = {"forward", "run", "__call__", "parameters", "modules", "__getitem__", "__iter__", "__len__"}
+OUR_METHODS = {"forward", "run", "__call__", "parameters", "modules", "__getitem__", "__iter__", "__len__"}
+_OUR_WRAPPERS = {"construct", "matched"}  # round the methods of any module
+_CLASS_WRITERS = {"collections", "dataclasses", "enum", "namedtuple", "reprlib", "typing"}
 
 _SAFE_ATTRIBUTES = {
     *dir(np.ndarray), *dir(str), *OPERATIONS,
@@ -66,7 +68,8 @@ _SAFE_ATTRIBUTES = {
 INTERNALS = {*dir(Value), *dir(Tensor)} - _SAFE_ATTRIBUTES | {"base", "ctypes", "dump", "flags", "tofile"}
 """Attributes of nodes and arrays that lead round the tracer."""
 
-SAFE_DUNDERS = {"__init__", "__call__", "__name__", *filter(lambda name: name[0] == "_", dir(operator))}
+SAFE_DUNDERS = {"__init__", "__post_init__", "__call__", "__name__"}
+SAFE_DUNDERS |= {name for name in dir(operator) if name[0] == "_"}
 
 
 def is_pure(thing: Any) -> bool:
@@ -89,9 +92,27 @@ def is_ours(module: Any, *parts: str) -> bool:
 
 
 def only_builds_a_graph(function: Any) -> bool:
-    if is_ours(function.__module__, "nn."):
-        return function.__name__ in _OUR_METHODS or is_ours(function.__module__, *_OUR_MODULES)
-    return is_ours(function.__module__, *_OUR_MODULES) and function.__name__ != "edges"
+    module, name = home_of(function), function.__code__.co_name
+    if is_ours(module, *_OUR_MODULES):
+        return bool(name != "edges")
+    return is_ours(module, "nn.") and name in OUR_METHODS | _OUR_WRAPPERS
+
+
+def is_method(member: Any) -> bool:
+    """Whether using this member of a class runs code."""
+    is_storage = type(member) in (types.GetSetDescriptorType, types.MemberDescriptorType)
+    return callable(member) or (hasattr(type(member), "__get__") and not is_storage)
+
+
+def is_generated(method: Any) -> bool:
+    """Whether Python wrote it for a dataclass, an enumeration or a named tuple."""
+    return home_of(method).partition("_")[0] in _CLASS_WRITERS
+
+
+def home_of(method: Any) -> str:
+    """The module that its code is in. Not `__module__`, which a wrapper copies from the function inside."""
+    function = method.fget if type(method) is property else getattr(method, "__func__", method)
+    return str(function.__globals__.get("__name__")) if type(function) is types.FunctionType else ""
 
 
 @functools.cache

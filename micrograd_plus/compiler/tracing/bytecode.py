@@ -2,16 +2,17 @@
 
 import dis
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from types import CodeType
 from typing import NamedTuple
 
 _EDITS = {"append", "extend", "insert", "pop", "add", "update", "setdefault", "clear", "remove"}
 _GETTERS = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
+_MATCHES = ("CHECK_EXC_MATCH", "CHECK_EG_MATCH")
 
 
 class Mention(NamedTuple):
-    kind: str  # "global", "local", "import", "attribute", "identity" for `is`, or "class" for a pattern
+    kind: str  # "global", "local", "import", "attribute", "try", "identity" for `is`, "class" for a pattern
     name: str
     code: CodeType
     line: int
@@ -28,6 +29,8 @@ def mentions(code: CodeType) -> Iterator[Mention]:
         for line, each in zip(lines, listed)
         if (each.opname.startswith("STORE") and "FAST" not in each.opname) or str(each.argval) in _EDITS
     }
+    for line in _lines_under_except(code, listed):
+        yield Mention("try", "try", code, line, False)
     reads_by_name = not {"getattr", "hasattr"}.isdisjoint(code.co_names)
     skip = 0
     for at, (line, each) in enumerate(zip(lines, listed)):
@@ -56,3 +59,16 @@ def mentions(code: CodeType) -> Iterator[Mention]:
             continue
         for one in name if type(name) is tuple else [name]:  # some instructions load two variables
             yield Mention(kind, str(one), code, line, line in editing, path, opname == "STORE_ATTR")
+
+
+def _lines_under_except(code: CodeType, listed: list[dis.Instruction]) -> set[int]:
+    """Those in a `try` whose errors are caught, and not only passed on by a `with` or a `finally`."""
+    catching, handler = set(), -1
+    for each, after in pairwise(listed):
+        if each.opname == "PUSH_EXC_INFO":
+            handler = each.offset
+        if after.opname in _MATCHES or (each.offset == handler and after.opname == "POP_TOP"):  # or `except:`
+            catching.add(handler)
+    entries = dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
+    spans = [range(entry.start, entry.end) for entry in entries if entry.target in catching]
+    return {line for start, _, line in code.co_lines() if line and any(start in span for span in spans)}

@@ -306,13 +306,8 @@ def host_call(function: Any, arguments: Any, options: dict[str, Any]) -> tuple[H
         return Slot(len(operands) - 1, type(plain) if argument.is_one_number else None), plain
 
     (slots, plain), (named_slots, named) = split(list(arguments)), split(list(options.values()))
-    try:
-        with heard_by(None):
-            result = function(*plain, **dict(zip(options, named)))
-    except Exception as error:
-        if local.tracer:
-            local.tracer.failed(error)
-        raise
+    with heard_by(None):
+        result = function(*plain, **dict(zip(options, named)))
     return HostCall(function, slots, dict(zip(options, named_slots))), operands, result
 
 

@@ -62,9 +62,12 @@ class Reach:
         self._lifts_all, self.tests_identity, self._is_judging = lifts_all, False, True
         self._verdicts: dict[tuple[int, bool], tuple[Any, str]] = {}
         self._watched: set[tuple[int, str]] = set()
+        self._searched: set[int] = set()  # our classes, by id
         for thing in f, *objects:
             if what := self._visit(thing, Source("an argument", "")):
                 raise _unsafe(f"it is given {what}", self.where)
+        for kind in {*Value.__mro__, *Tensor.__mro__}:
+            self._patches(kind, Source(kind.__name__, ""))
         self._follow_attributes()
         self.cost = self.state.seal()
         same = [thing for thing, _ in self._verdicts.values()] if self.tests_identity else []
@@ -103,8 +106,9 @@ class Reach:
 
     def _judge(self, thing: Any, source: Source, lifts: bool) -> str:
         kind = type(thing)  # not isinstance, which would wake lazy objects
-        if allowed.is_pure(thing):
-            return ""
+        if allowed.is_pure(thing):  # but an enumeration or an exception may have the user's methods
+            own = thing if issubclass(kind, type) else kind
+            return self._class(own, source, is_called=True) if self._is_users(own.__module__) else ""
         if kind is Value or kind is Tensor:
             self.nodes.append(thing)
         elif kind is FunctionType:
@@ -175,14 +179,19 @@ class Reach:
             for name in own:
                 if _holds_parameters(own[name]) or name == "fitted_task":
                     self._variable(own, name, entry, source)
+                elif name in allowed.OUR_METHODS:  # as after `self.forward = ...`
+                    verdict = _first([verdict, self._variable(own, name, entry, source)])
         return verdict
 
     def _class(self, kind: Any, source: Source, is_called: bool) -> str:
+        if self._is_users(type(kind).__module__):
+            return f"{kind.__name__} that has a metaclass"
         for base in kind.__mro__:
             if not (self._is_users(base.__module__) and allowed.is_written_in_python(base)):
                 is_known = allowed.is_pure(base) or is_ours(base.__module__, "engine.", "nn.", "rules.")
                 if not is_known and base.__module__ != argparse.__name__:
                     return str(kind.__name__)
+                self._patches(base, source)
                 continue
             if id(base) not in self.holders:
                 self.holders[id(base)] = base
@@ -190,9 +199,20 @@ class Reach:
             ours = [each for each in kind.__mro__ if is_ours(each.__module__)]
             for name, member in list(vars(base).items()):  # those that Python or our code calls unasked
                 is_implied = name.startswith("__") or any(hasattr(each, name) for each in ours)
-                if is_implied and callable(member) and (is_called or not name.endswith("init__")):
-                    self._variable(base, name, attribute, source)
+                if is_implied and allowed.is_method(member) and (is_called or not name.endswith("init__")):
+                    if self._variable(base, name, attribute, source) and not allowed.is_generated(member):
+                        return f"{kind.__name__} whose {name} is wrapped in unknown code"
+                    if name == "__exit__":
+                        return f"{kind.__name__} that may catch errors"
         return ""
+
+    def _patches(self, kind: type, source: Source) -> None:
+        """The methods that the user has put on a class of ours, as in `Value.swish = ...`."""
+        if is_ours(kind.__module__) and id(kind) not in self._searched:
+            self._searched.add(id(kind))
+            for name, member in list(vars(kind).items()):
+                if (home := allowed.home_of(member)) and self._is_users(home):
+                    self._variable(kind, name, attribute, source)
 
     def _is_users(self, module: Any) -> bool:
         package = str(module).partition(".")[0]
@@ -235,6 +255,9 @@ class Reach:
                 self._visit(sys.modules.get(name.partition(".")[0]), source)
             elif kind == "global":
                 self._global(function.__globals__, mention, source)
+            elif kind == "try":
+                # Which numbers make an operation fail is not in the graph, so no guard can stand for this.
+                self._mark(mention, Untraceable("it catches errors", source.where, "Test for them with `if`"))
             elif kind == "class":
                 self._flag(mention, "is True, or match", "the type of its data")
             self.tests_identity |= kind == "identity"
@@ -258,6 +281,8 @@ class Reach:
         elif name not in scope:
             what = self._visit(getattr(builtins, name, None), source)
         self._flag(mention, shown, what)
+        if type(scope.get(name)) is np.ufunc:
+            path.append(name)  # np.exp(x) calls x.exp() on an object of the user's
         for later in path:
             self.attributes[later].append(mention)
 
@@ -324,13 +349,17 @@ class Reach:
         return self._visit(vars(base)[name], source) if is_ours_to_judge else ""
 
     def _flag(self, mention: Mention, name: str, what: str) -> None:
-        if what and self._is_judging:
+        if what:
             shown = f"{name}()" if name.endswith(what[:-2]) else f"{what} through `{name}`"
             hazard = _unsafe(f"it uses {shown}", location(mention.code, mention.line))
             if name == "._backward":
                 hazard = Untraceable(
                     "it uses a _backward closure", hazard.parts[1], "Use mp.define_operation"
                 )
+            self._mark(mention, hazard)
+
+    def _mark(self, mention: Mention, hazard: Untraceable) -> None:
+        if self._is_judging:
             self.hazards.setdefault((id(mention.code), mention.line), hazard)
 
     def undo_marks(self) -> list[Source]:

@@ -13,7 +13,7 @@ import numpy as np
 from ...engine import Node, Tensor, Value, value
 from ...engine.backward import backward
 from ...engine.support import host
-from ...engine.support.convert import holds_nodes
+from ...engine.support.convert import holds_nodes, is_numeric
 from ...engine.support.mode import recording, switched
 from ...engine.take import item_at
 from ...engine.tensor import tensor
@@ -94,14 +94,6 @@ def _hold(plain: Any, node: Any) -> Any:
     return held
 
 
-def _failing(plain: Any, *arguments: Any) -> Any:
-    try:
-        return plain(*arguments)
-    except Exception as error:
-        local.tracer.failed(error)
-        raise
-
-
 def _differentiate(plain: Any, call: Any, *arguments: Any, **options: Any) -> None:
     plain(call, *arguments, **options)
     call.on_nodes = True  # a replay must compute plain slopes too
@@ -128,7 +120,7 @@ def _compare(plain: Any, node: Any, operation: Operation, *sides: Any) -> Any:
         sides = unwrapped([side if isinstance(side, Value) else float(side) for side in sides])
         result = operation.on_floats(*[side._data if isinstance(side, Value) else side for side in sides])
         return proxy(node_for(operation, sides, result), bool(result))
-    if not all(isinstance(side, (Node, Real, np.generic, np.ndarray, list, tuple)) for side in sides):
+    if not all(map(is_numeric, sides)):
         return NotImplemented
     inputs, operands = tensor.gather(operation, sides)
     result = checks.on_arrays(operation, operands)
@@ -195,8 +187,6 @@ intercept_method(Tensor, "__getitem__", _getitem)
 intercept_method(Tensor, "__eq__", lambda plain, node, other: node.compare(pointwise.equal, node, other))
 intercept_method(Tensor, "item", _item)
 intercept_method(derivatives.Call, "__init__", _differentiate)
-intercept_function(checks.on_floats, _failing)
-intercept_function(checks.on_arrays, _failing)
 intercept_function(backward, _refusing("calls backward()"))
 intercept_function(item_at, _item_at)
 intercept_function(host.host_call, _host_call)

@@ -128,11 +128,6 @@ class Tracer:
         self._objection = Untraceable(cause, self._where(), cure)
         raise self._objection
 
-    def failed(self, error: Exception) -> None:
-        """Which numbers make an operation fail is not in the graph, so no guard can stand for `except`."""
-        cause = f"it catches a {type(error).__name__}"
-        self._objection = self._objection or Untraceable(cause, self._where(), "Test for that with mp.where")
-
     def _where(self, frames: Iterable[tuple[FrameType, int]] | None = None) -> str:
         for frame, line in frames or traceback.walk_stack(sys._getframe()):
             if frame.f_code is Tracer.run.__code__:
