@@ -60,14 +60,14 @@ class Described:
 
 
 def about(layer: Any) -> About:
-    """What a module or a function says of itself. A subclass with its own `forward` keeps only the sizes."""
+    """What a module or a function says of itself. With a `forward` of its own, it keeps only the sizes."""
     if not isinstance(layer, Described):
         activation = as_activation(layer)
         return About(
             activation=activation, is_pure=activation.is_built_in, keeps_shape=activation.is_built_in
         )
     said = layer._about()
-    if layer._is_users and not computes_as_built_in(layer):
+    if (layer._is_users or "forward" in vars(layer)) and not computes_as_built_in(layer):
         return said._replace(layers=None, is_pure=False, keeps_shape=False)
     return said
 
@@ -103,8 +103,7 @@ def first_shaping(layers: Iterable[Any]) -> Any:
 
 def computes_as_built_in(module: Any) -> bool:
     """Whether both `forward` and `__call__` are ours."""
-    kind = type(module)
-    return not (is_users(kind.forward) or is_users(kind.__call__))
+    return not (is_users(module.forward) or is_users(type(module).__call__))
 
 
 def is_users(kind: Any) -> bool:

@@ -190,8 +190,8 @@ class Module(Described):
         for name in "__init__", "__post_init__":
             if name in vars(cls) and cls._is_users:
                 setattr(cls, name, declaring_parameters(vars(cls)[name]))
-        for name in ("forward", "__call__") if cls._is_users else ("forward",):
-            if type(vars(cls).get(name)) is FunctionType:  # either may be called without Module.__call__
+        for name in "forward", "__call__":  # either may run without Module.__call__
+            if type(vars(cls).get(name)) is FunctionType and cls._is_users:
                 setattr(cls, name, matching_columns(vars(cls)[name]))
 
     def _describe(self) -> Description:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 import random
 from collections.abc import Iterable
-from inspect import unwrap
 from itertools import pairwise
 from typing import Any
 
@@ -111,8 +110,11 @@ class ScalarModule(Module):
     """Takes one example at a time."""
 
     def __call__(self, x: Any) -> Any:
+        return super().__call__(self._example(x))
+
+    def _example(self, x: Any) -> Any:
         task = self.fitted_task
-        return super().__call__(as_example(x if task is None else in_order(x, task.columns)))
+        return as_example(x if task is None else in_order(x, task.columns))
 
     def _twin(self) -> tuple[Sequential, list[Value]] | None:
         try:
@@ -163,7 +165,7 @@ class Neuron(ScalarModule):
         self.activation = _chosen(nonlin, None)
 
     def forward(self, x: Any) -> Any:
-        total = weigh(self.w, x if type(x) is Example else as_example(x), self.b)
+        total = weigh(self.w, x if type(x) is Example else self._example(x), self.b)
         bend = _BENDS.get(id(self.activation))
         return make(bend, (total,), (total._data,)) if bend else self.activation.function(total)
 
@@ -200,9 +202,6 @@ class Neuron(ScalarModule):
         return f"{name}Neuron({len(self.w)})"
 
 
-_bare_forward = unwrap(Neuron.forward)  # a layer has matched its input's columns already
-
-
 class Layer(ScalarModule):
     """Neurons side by side, all reading the same inputs. It returns a list, or a bare Value if it has one."""
 
@@ -230,14 +229,17 @@ class Layer(ScalarModule):
         return True
 
     def forward(self, x: Any) -> Any:
-        x = as_example(x)
+        x = self._example(x)
         # The note of a call to an ordinary layer stands for its neurons too, which spares them a note each.
-        run = _bare_forward if self._has_plain_neurons() else operator.call
-        outputs = [run(neuron, x) for neuron in self.neurons]
+        if self._has_plain_neurons():
+            outputs = [neuron.forward(x) for neuron in self.neurons]
+        else:
+            outputs = [neuron(x) for neuron in self.neurons]
         return SOFTMAX(outputs) if self.softmax else outputs[0] if len(outputs) == 1 else outputs
 
     def _has_plain_neurons(self) -> bool:
-        return type(self) is Layer and not self.softmax and self.is_uniform
+        is_plain = type(self) is Layer and Neuron.__call__ is ScalarModule.__call__
+        return is_plain and not self.softmax and self.is_uniform
 
     def _about(self) -> About:
         inputs = len(getattr(self.neurons[0], "w", ())) or None
@@ -262,7 +264,7 @@ class Layer(ScalarModule):
 
     def to_dense(self, dtype: Any = np.float64) -> Dense:
         """A copy of this layer as a matrix, with one row of weights for each neuron."""
-        if not computes_as_built_in(self) or not self.is_uniform:
+        if not (self.is_uniform and all(map(computes_as_built_in, [self, *self.neurons]))):
             raise UnsupportedError("to_dense() needs layers of ordinary Neurons that share one activation.")
         return _as_dense(self.neurons, self.activation, dtype)
 
@@ -283,6 +285,7 @@ class MLP(ScalarModule):
         self.layers = [Layer(*size, activation=each) for size, each in zip(pairwise(sizes), activations)]
 
     def forward(self, x: Any) -> Any:
+        x = self._example(x)
         for layer in self.layers:
             x = layer(x)
         return x

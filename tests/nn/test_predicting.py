@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 
-from micrograd_plus import Tensor, errors, nn, optim
+from micrograd_plus import Tensor, Value, errors, nn, optim
 
 XOR = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
 
@@ -127,7 +127,15 @@ class ByCall(ByForward):
 @pytest.mark.parametrize("way_in", ["__call__", "forward"])
 @pytest.mark.parametrize(
     "make",
-    [ByForward, ByCall, lambda: nn.Dense(1), lambda: nn.Sequential([nn.Dense(1)]), lambda: nn.MLP(2, [1])],
+    [
+        ByForward,
+        ByCall,
+        lambda: nn.Dense(1),
+        lambda: nn.Sequential([nn.Dense(1)]),
+        lambda: nn.MLP(2, [1]),
+        lambda: nn.Layer(2, 1, False),
+        lambda: nn.Neuron(2, False),
+    ],
 )
 def test_columns_are_read_by_name_however_a_model_is_called(make, way_in):
     frame = pytest.importorskip("pandas").DataFrame(XOR * [1, 5], columns=["a", "b"])
@@ -147,3 +155,21 @@ def test_a_model_that_begins_with_a_fitted_one_reads_its_columns_by_name():
     assert outer.evaluate(swapped, [0, 0.5, 1]) == outer.evaluate(frame, [0, 0.5, 1])
     outer.fit(swapped, [0, 0.5, 1], epochs=1)
     assert outer.predict(swapped) == pytest.approx(np.tanh(inner.predict(frame)))
+
+
+@pytest.mark.parametrize("place", ["model", "neuron", "Neuron.forward", "Neuron.__call__"])
+def test_a_method_that_the_user_replaced_is_what_runs(place, monkeypatch):
+    model = nn.MLP(2, [3, 1])
+    if place.startswith("Neuron"):
+        monkeypatch.setattr(nn.Neuron, place.partition(".")[2], lambda self, x: self.b + 7)
+    else:
+        (model if place == "model" else model.layers[1].neurons[0]).forward = lambda x: Value(7)
+    assert model([1, 2]).data == model.predict([1, 2]) == 7
+
+
+def test_a_layer_with_a_replaced_forward_is_not_loaded_as_an_ordinary_one(tmp_path):
+    layer = nn.Dense(1, input_dim=2)
+    layer.forward = lambda x: x @ layer.weight.T
+    layer.save(tmp_path / "model")
+    with pytest.raises(nn.ModelFileError, match="into="):
+        nn.load(tmp_path / "model")

@@ -18,6 +18,7 @@ from ..about import NotBuiltError
 from ..activations import LINEAR, Activation
 from ..holding import sole_source
 from ..randomness import Random
+from ..training.data import matching_columns
 from .built_in import BuiltIn
 
 
@@ -108,6 +109,7 @@ class LazyLayer(BuiltIn, Random):
             self._set_inputs(whole_number(shape[axis], "The number of inputs"))
         return x
 
+    @matching_columns
     def _converted(self, x: Any) -> Any:
         if not isinstance(x, Tensor) and not holds_nodes(x):
             return noted(as_array(x, f"The input of a {type(self).__name__} layer").astype(self.dtype), x)

@@ -12,6 +12,7 @@ from ...watching.calls import Description
 from ..about import About, about, computes_as_built_in, first_shaping, in_a_row
 from ..module import Module
 from ..randomness import seed_layers
+from ..training.data import matching_columns
 from .lazy import LazyLayer
 
 
@@ -40,6 +41,7 @@ class Sequential(Module):
             seed_layers(layer.modules(), [self.seed, len(self.layers)])
         return self
 
+    @matching_columns
     def forward(self, x: Any) -> Any:
         for layer in self.layers:
             x = layer(x)

@@ -16,7 +16,8 @@ class OwnPartError(Exception):
 
 
 def describe(part: Any) -> dict[str, Any]:
-    settings = part._settings() if isinstance(part, Described) and not part._is_users else None
+    is_ours = isinstance(part, Described) and not (part._is_users or "forward" in vars(part))
+    settings = part._settings() if is_ours else None
     if settings is None:
         if callable(part) and as_activation(part).is_built_in:
             return {"type": "Activation", "activation": as_activation(part).name}
