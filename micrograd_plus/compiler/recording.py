@@ -52,7 +52,8 @@ class Recording:
         self.others = [x for x in old if x.is_one_number and x not in taken]
         self.constants = [x for x in old if not x.is_one_number and x not in taken]
         self._lifted = [each.node.result for each in tracer.lifted.values()]
-        self._flagged = list(dict.fromkeys(old + self.values))
+        asked = self.reach.nodes if "requires_grad" in self.reach.attributes else []
+        self._flagged = list(dict.fromkeys(old + self.values + asked))
         self._flags, self._flags_set = list(map(_flag_of, self._flagged)), flags_set[0]
 
         arguments, tensors, weights, others = (

@@ -12,6 +12,7 @@ import pytest
 import micrograd_plus as mp
 from micrograd_plus import Tensor, Value, nn
 from micrograd_plus.compiler import EagerWarning
+from micrograd_plus.engine import Node
 from tests.compiler.harness import Pair
 
 RATE = 1.0
@@ -146,6 +147,25 @@ def agree_as_the_rate_changes(f, monkeypatch):
 def test_it_is_followed_and_replayed(program, monkeypatch):
     f = program(lambda *patch: monkeypatch.setattr(*patch, raising=False))
     assert agree_as_the_rate_changes(f, monkeypatch).runs() == 3
+
+
+def test_what_is_assigned_to_our_classes_after_the_recording_is_seen(monkeypatch):
+    monkeypatch.setattr(Value, "RATE", 1.0, raising=False)
+    w = Value(0.5)
+    pair = Pair(lambda x: (w * x).tanh() * Value.RATE, [w])
+    assert pair(1.0) == pair(1.0) == np.tanh(0.5)
+    monkeypatch.setattr(Value, "RATE", 3.0)
+    assert pair(1.0) == pair(1.0) == 3 * np.tanh(0.5)
+    monkeypatch.setattr(Node, "tanh", lambda self: self)
+    assert pair(1.0) == 1.5
+
+
+def test_a_leaf_that_is_only_asked_whether_it_learns_is_watched():
+    w, other = Value(0.5), Value(2.0, requires_grad=False)
+    pair = Pair(lambda: sum(p * p for p in (w, other) if p.requires_grad), [w])
+    assert pair() == pair() == 0.25
+    other.requires_grad = True
+    assert pair() == 4.25
 
 
 @pytest.mark.parametrize("wrap", [np.errstate(all="ignore"), singledispatchmethod, partialmethod])

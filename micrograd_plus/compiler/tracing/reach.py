@@ -12,6 +12,7 @@ import random
 import sys
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
+from enum import Enum
 from functools import cached_property, partial
 from types import BuiltinMethodType, FunctionType, MemberDescriptorType, MethodType, ModuleType
 from typing import Any
@@ -62,7 +63,7 @@ class Reach:
         self._lifts_all, self.tests_identity, self._is_judging = lifts_all, False, True
         self._verdicts: dict[tuple[int, bool], tuple[Any, str]] = {}
         self._watched: set[tuple[int, str]] = set()
-        self._searched: set[int] = set()  # our classes, by id
+        self._our_classes: set[type] = set()
         for thing in f, *objects:
             if what := self._visit(thing, Source("an argument", "")):
                 raise _unsafe(f"it is given {what}", self.where)
@@ -107,8 +108,10 @@ class Reach:
     def _judge(self, thing: Any, source: Source, lifts: bool) -> str:
         kind = type(thing)  # not isinstance, which would wake lazy objects
         if allowed.is_pure(thing):  # but an enumeration or an exception may have the user's methods
-            own = thing if issubclass(kind, type) else kind
-            return self._class(own, source, is_called=True) if self._is_users(own.__module__) else ""
+            if not self._is_users((thing if issubclass(kind, type) else kind).__module__):
+                return ""
+            if issubclass(kind, Enum):
+                self._visit(thing.value, source)
         if kind is Value or kind is Tensor:
             self.nodes.append(thing)
         elif kind is FunctionType:
@@ -208,8 +211,8 @@ class Reach:
 
     def _patches(self, kind: type, source: Source) -> None:
         """The methods that the user has put on a class of ours, as in `Value.swish = ...`."""
-        if is_ours(kind.__module__) and id(kind) not in self._searched:
-            self._searched.add(id(kind))
+        if is_ours(kind.__module__) and kind not in self._our_classes:
+            self._our_classes.add(kind)
             for name, member in list(vars(kind).items()):
                 if (home := allowed.home_of(member)) and self._is_users(home):
                     self._variable(kind, name, attribute, source)
@@ -315,6 +318,9 @@ class Reach:
                 for name in self.attributes.keys() & _names_of(holder):
                     if (id(holder), name) not in verdicts:
                         verdicts[id(holder), name] = self._attribute(holder, name)
+            for kind in list(self._our_classes):  # the user may assign to these too
+                for name in self.attributes.keys() & vars(kind).keys():
+                    self._variable(kind, name, attribute, Source(f"{kind.__name__}.{name}", ""))
         for (_, name), what in verdicts.items():
             for mention in self.attributes[name]:
                 self._flag(mention, name, what)
