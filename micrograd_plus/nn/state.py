@@ -32,7 +32,8 @@ from .parts import (
     parts,
 )
 
-_NEVER_STATE = ("is_seeded", "_is_frozen", "trainable")  # how it was to be trained is of no use once loaded
+# How it was to be trained is of no use once loaded, and the task has its own place in a file.
+_NEVER_STATE = ("is_seeded", "_is_frozen", "trainable", "fitted_task")
 _PLAIN = (bool, int, float, str, np.str_)
 _AS_TEXT: dict[str, Any] = {
     kind.__name__: kind for kind in (complex, Decimal, Fraction, Path, datetime, date, time)
@@ -62,9 +63,14 @@ def read_state(model: Any) -> tuple[State, Arrays]:
     arrays: Arrays = {}
     for path, owner in owners(model).items():
         covered = (*owner._NOT_STATE, *_NEVER_STATE) if isinstance(owner, Described) else ()
-        for key, kept in attributes(owner).items():
-            if key not in covered and _holds_data(kept):
-                state.setdefault(path, {})[key] = _packed(kept, joined(path, key), arrays)
+        held = {key: kept for key, kept in attributes(owner).items() if key not in covered}
+        data = {
+            key: _packed(kept, joined(path, key), arrays) for key, kept in held.items() if _holds_data(kept)
+        }
+        if getattr(owner, "_is_users", data):  # a new one may start with data where this one has none
+            data |= {key: {"blank": _packed(kept, "", {})} for key, kept in held.items() if _is_blank(kept)}
+        if data:
+            state[path] = data
         for key, role in getattr(owner, ROLES, {}).items():
             if role == "state" and key in vars(owner):
                 state.setdefault(path, {})[key] = _packed(vars(owner)[key], joined(path, key), arrays, True)
@@ -122,10 +128,14 @@ def _is_array_of_text(kept: Any) -> bool:
     return all(x is None or type(x) in _PLAIN for x in np.ravel(kept).tolist())
 
 
+def _is_blank(kept: Any) -> bool:
+    return kept is None or (_is_container(kept) and not kept)
+
+
 def _holds_data(kept: Any) -> bool:
     if _is_container(kept):
         return any(map(_holds_data, kept.values() if isinstance(kept, dict) else kept))
-    is_one_item = type(kept) in (*_PLAIN, bytes) or isinstance(kept, (Enum, *_AS_TEXT.values()))
+    is_one_item = type(kept) in (*_PLAIN, bytes, slice, range) or isinstance(kept, (Enum, *_AS_TEXT.values()))
     return is_one_item or _is_array(kept) or _is_array_of_text(kept)
 
 
@@ -148,6 +158,8 @@ def _packed(kept: Any, path: str, arrays: Arrays, with_nodes: bool = False) -> A
         return {"member": kept.name}
     if kind := next((name for name, kind in _AS_TEXT.items() if isinstance(kept, kind)), ""):
         return {"text": str(kept), "of": kind}
+    if type(kept) in (slice, range):
+        return {type(kept).__name__: _packed([kept.start, kept.stop, kept.step], path, arrays)}
     if type(kept) is bytes:
         return {"bytes": kept.hex()}
     if not _is_container(kept):
@@ -171,6 +183,10 @@ def _unpacked(packed: Any, present: Any, arrays: Arrays) -> Any:
     match packed:
         case {"code": _}:
             return present
+        case {"blank": blank}:
+            return _unpacked(blank, present, arrays) if present is None or _holds_data(present) else present
+        case {"slice": bounds} | {"range": bounds}:
+            return (slice if "slice" in packed else range)(*_unpacked(bounds, None, arrays))
         case {"number": path} | {"tensor": path}:
             make: Any = Value if "number" in packed else Tensor
             return make(arrays.pop(path), requires_grad=False)

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -333,3 +334,21 @@ def test_data_that_json_has_no_form_for_comes_back(data, tmp_path):
     saved.save(tmp_path / "m")
     found = nn.load(tmp_path / "m", into=fresh).notes["kept"]
     assert type(found) is type(data) and np.array_equal(found, data)
+
+
+@pytest.mark.parametrize("kept", [None, [], {}, (), slice(1, None), slice(np.int64(2)), range(0, 6, 2)])
+def test_what_is_empty_or_a_span_replaces_the_data_of_a_new_model(kept, tmp_path):
+    def make(setting, extra):
+        model = Settable()
+        model.setting, model.config, model.extra = setting, SimpleNamespace(rate=1, setting=setting), extra
+        return model
+
+    make(kept, None).save(tmp_path / "model")
+    loaded = nn.load(tmp_path / "model", into=make([5.0], np.tanh))
+    assert loaded.setting == loaded.config.setting == kept
+    assert loaded.extra is np.tanh  # code is the new model's own
+
+
+class Settable(nn.Module):
+    def __init__(self):
+        self.w = Tensor([1.0])
