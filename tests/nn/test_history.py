@@ -76,6 +76,22 @@ def test_a_callback_may_change_the_weights():
     assert weights(model).max() == 0.25
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda layer: setattr(layer, "trainable", False),
+        lambda layer: setattr(layer.neurons[1], "nonlin", "relu"),
+        lambda layer: setattr(layer.neurons[1], "b", Value(0.0)),
+    ],
+)
+def test_a_callback_that_changes_the_form_of_an_mlp_must_stop_the_run(change):
+    model = scalar()
+    with pytest.raises(ArgumentError, match="Return True"):
+        model.fit(X, y, epochs=5, callback=lambda _: change(model.layers[0]))
+    model = scalar()
+    assert len(model.fit(X, y, epochs=5, callback=lambda _: not change(model.layers[0])).loss) == 1
+
+
 def test_a_callbacks_error_is_not_taken_for_divergence():
     model, seen = dense(), []
 

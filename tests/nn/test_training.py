@@ -211,6 +211,14 @@ def test_a_users_loss_is_paired_row_by_row(loss, y):
     assert own == pytest.approx(ours, rel=1e-5)
 
 
+def test_a_users_loss_may_use_other_arrays_as_long_as_the_batch():
+    shares, targets = np.linspace(0, 2, len(X)), X[:, 0]
+    model = net(1, "linear")
+    expected = np.mean(shares * (model.predict(X)[:, 0] - targets) ** 2)
+    history = model.fit(X, targets, lambda out, y: (shares[:, None] * (out - y) ** 2).mean(), "gd", epochs=1)
+    assert history.loss[0] == pytest.approx(expected, rel=1e-5)
+
+
 def test_early_stopping_restores_the_best_weights():
     model, noise = net(), np.random.default_rng(0).integers(2, size=70)
     held_out = X[40:], noise[40:]

@@ -21,6 +21,7 @@ from ...rules.checks import QUIET
 from ..about import Described, NotBuiltError, known_columns
 from ..modes import training
 from ..randomness import Random, seed_layers
+from ..serialization.architecture import describe
 from ..state import state_restorer
 from . import checks
 from .data import as_pairs, columns_after
@@ -259,14 +260,21 @@ class Run:
 
     def _call_back(self, callback: Callback) -> bool:
         """Whether to stop. The callback sees an MLP with its twin's weights, and may change them."""
-        twin, values = self.learner.vector, self.learner.values
-        if values.size:
-            values.write(twin.read())
-        try:
+        twin, values, model = self.learner.vector, self.learner.values, self.learner.runner.model
+        if not values.size:
             return asks_to_stop(callback, self.history)
+        values.write(twin.read())
+        before = _form(model)
+        try:
+            is_stopped = asks_to_stop(callback, self.history)
         finally:
-            if values.size:
-                twin.write(values.read())
+            twin.write(values.read())
+        if not is_stopped and _form(model) != before:
+            raise ArgumentError(
+                "fit trains this network as a copy made of matrices, so a callback may change its numbers, "
+                "but not freeze or replace its parts. Return True from the callback, and call fit again."
+            )
+        return is_stopped
 
     def _recorded_step(self, rows: Array) -> float:
         """`learner.step`, with a snapshot of the weights before it and of what it does to them."""
@@ -336,6 +344,11 @@ class Run:
         if self.recorder:
             self.recorder.has_diverged = True
         return error
+
+
+def _form(model: Described) -> tuple[Any, list[Any]]:
+    """All that a twin takes from its model, besides the numbers."""
+    return describe(model), [each for each in model.parameters() if each._requires_grad]
 
 
 def _schedule(learner: Learner, settings: Settings) -> Schedule | None:

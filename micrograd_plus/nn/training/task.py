@@ -229,12 +229,17 @@ def _refuse_unsuited(loss: str, last: Activation, width: int, y: Array | None) -
 def _lined_up(task: Task, y: Array, outputs: Tensor) -> Array:
     """`y` flat or as a column: whichever a user's loss pairs with the outputs row by row."""
     other = _without_column(y) if y.ndim > 1 else y[:, None]
-    rows = min(len(outputs), 7)
 
-    def crosses(targets: Array) -> bool:
-        return _crosses(task.loss(outputs[:rows], targets[:rows]), rows)
+    def chosen_on(rows: int) -> Array:
+        def crosses(targets: Array) -> bool:
+            return _crosses(task.loss(outputs[:rows], targets[:rows]), rows)
 
-    return other if crosses(y) and not crosses(other) else y
+        return other if crosses(y) and not crosses(other) else y
+
+    try:
+        return chosen_on(min(len(outputs), 7))  # few, since a square of all pairs could be vast
+    except (ValueError, IndexError):  # it may use other arrays that are as long as the batch
+        return chosen_on(len(outputs))
 
 
 def _crosses(loss: Node, rows: int) -> bool:
