@@ -219,6 +219,24 @@ def test_a_users_loss_may_use_other_arrays_as_long_as_the_batch():
     assert history.loss[0] == pytest.approx(expected, rel=1e-5)
 
 
+def test_a_users_loss_may_read_what_the_model_kept_for_each_example():
+    class Sparse(nn.Module):
+        def __init__(self):
+            self.dense = nn.Dense(1)
+
+        def forward(self, x):
+            outputs = self.dense(x)
+            self.cost = outputs * outputs
+            return outputs
+
+    model, held_out = Sparse(), (X[:3], X[:3, 0])
+    history = model.fit(
+        X, X[:, 0], lambda out, y: ((out - y) ** 2 + model.cost).mean(), epochs=2, validation=held_out
+    )
+    outputs = model.predict(X[:3])[:, 0]
+    assert history.val_loss[-1] == pytest.approx(np.mean((outputs - X[:3, 0]) ** 2 + outputs**2), rel=1e-5)
+
+
 def test_early_stopping_restores_the_best_weights():
     model, noise = net(), np.random.default_rng(0).integers(2, size=70)
     held_out = X[40:], noise[40:]

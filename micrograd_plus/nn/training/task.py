@@ -232,7 +232,7 @@ def _lined_up(task: Task, y: Array, outputs: Tensor) -> Array:
 
     def chosen_on(rows: int) -> Array:
         def crosses(targets: Array) -> bool:
-            return _crosses(task.loss(outputs[:rows], targets[:rows]), rows)
+            return _crosses(task.loss(outputs[:rows], targets.take(range(rows), 0, mode="wrap")), rows)
 
         return other if crosses(y) and not crosses(other) else y
 
