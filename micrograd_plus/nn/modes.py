@@ -1,11 +1,12 @@
 """Whether a model is training or predicting, which matters to Dropout."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar
+from contextlib import contextmanager
+from contextvars import ContextVar, Token
+from typing import Any
 
 from ..engine.support.host import SWITCHES
-from ..engine.support.mode import recording, switched
+from ..engine.support.mode import Mode, recording, switched
 
 training_mode: ContextVar[bool] = ContextVar("training", default=True)
 SWITCHES.append(training_mode)
@@ -16,9 +17,11 @@ def is_training() -> bool:
     return training_mode.get()
 
 
-def predicting() -> AbstractContextManager[None]:
+class predicting(Mode):
     """Turn dropout off inside a `with` block. Graphs are still recorded."""
-    return switched(training_mode, False)
+
+    def _set(self) -> list[Token[Any]]:
+        return [training_mode.set(False)]
 
 
 @contextmanager

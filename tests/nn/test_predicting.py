@@ -1,11 +1,13 @@
 """predict, classify and fit read their data by its names, run a model as it was written, and don't guess."""
 
+import asyncio
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
-from micrograd_plus import Tensor, Value, errors, nn, optim
+from micrograd_plus import Tensor, Value, errors, nn, no_grad, optim
 
 XOR = np.array([[0.0, 0], [0, 1], [1, 0], [1, 1]])
 
@@ -173,3 +175,34 @@ def test_a_layer_with_a_replaced_forward_is_not_loaded_as_an_ordinary_one(tmp_pa
     layer.save(tmp_path / "model")
     with pytest.raises(nn.ModelFileError, match="into="):
         nn.load(tmp_path / "model")
+
+
+def test_two_heads_are_not_taken_for_two_examples():
+    class TwoHeads(ByForward):
+        def forward(self, x):
+            return self.dense(x), -self.dense(x)
+
+    with pytest.raises(errors.ShapeError, match="tuple of 2 outputs"):
+        TwoHeads().predict(XOR[:2])
+
+
+@pytest.mark.parametrize(
+    ("mode", "is_on"),
+    [(nn.predicting, lambda: not nn.is_training()), (no_grad, lambda: (Value(1) * 2).is_detached)],
+)
+def test_a_mode_holds_inside_any_function_that_it_decorates_and_nowhere_else(mode, is_on):
+    @mode()
+    def items():
+        sent = yield is_on()
+        yield is_on() and sent
+
+    @mode()
+    async def later():
+        await asyncio.sleep(0)
+        return is_on()
+
+    generator = items()
+    assert [next(generator), is_on(), generator.send("sent"), list(generator)] == [True, False, "sent", []]
+    with ThreadPoolExecutor(1) as pool:  # this thread may have an event loop already
+        assert pool.submit(asyncio.run, later()).result()
+    assert mode()(is_on)() and not is_on()

@@ -2,10 +2,12 @@
 
 import gc
 import itertools
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import TypeVar
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from contextvars import ContextVar, Token
+from functools import wraps
+from inspect import iscoroutinefunction, isgeneratorfunction
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -32,11 +34,54 @@ def switched(switch: ContextVar[T], setting: T) -> Iterator[None]:
         switch.reset(token)
 
 
-@contextmanager
-def no_grad() -> Iterator[None]:
+class Mode:
+    """Sets some switches inside a `with` block or, as a decorator, whenever a function's own code runs."""
+
+    def __init__(self) -> None:
+        self._tokens: list[list[Token[Any]]] = []
+
+    def _set(self) -> list[Token[Any]]:
+        raise NotImplementedError
+
+    def __enter__(self) -> None:
+        self._tokens.append(self._set())
+
+    def __exit__(self, *_: object) -> None:
+        for token in self._tokens.pop():
+            token.var.reset(token)
+
+    def __call__(self, function: Callable[..., Any]) -> Any:
+        mode = type(self)
+
+        def called(*arguments: Any, **options: Any) -> Any:
+            with mode():
+                return function(*arguments, **options)
+
+        def resumed(*arguments: Any, **options: Any) -> Any:  # the caller's code runs between the items
+            with closing(function(*arguments, **options)) as generator:
+                sent = None
+                while True:
+                    try:
+                        with mode():
+                            item = generator.send(sent)
+                    except StopIteration as end:
+                        return end.value
+                    sent = yield item
+
+        async def awaited(*arguments: Any, **options: Any) -> Any:
+            with mode():
+                return await function(*arguments, **options)
+
+        if isgeneratorfunction(function):
+            return wraps(function)(resumed)
+        return wraps(function)(awaited if iscoroutinefunction(function) else called)
+
+
+class no_grad(Mode):
     """Compute without recording: results have no graph behind them, and `p -= step` edits a leaf."""
-    with switched(recording, False), switched(editing, True), switched(no_grad_since, next_serial()):
-        yield
+
+    def _set(self) -> list[Token[Any]]:
+        return [recording.set(False), editing.set(True), no_grad_since.set(next_serial())]
 
 
 @contextmanager

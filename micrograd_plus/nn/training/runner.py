@@ -83,6 +83,11 @@ class Runner:
                     raise
                 self.takes_floats = True
                 return self(batch)
+        if isinstance(outputs, tuple) and holds_nodes(outputs):
+            raise ShapeError(
+                f"The model returns a tuple of {len(outputs)} outputs, but fit and predict need one, with a "
+                "row for each example. Join them with mp.concatenate(outputs, axis=1)."
+            )
         if not isinstance(outputs, Tensor):
             outputs = as_tensor(outputs) if holds_nodes(outputs) else Tensor(outputs)
         if outputs.shape[:1] != (len(batch),):
