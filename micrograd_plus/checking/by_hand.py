@@ -41,14 +41,15 @@ def check_gradients(loss: Node, claimed: Mapping[Node, Any]) -> Report:
             raise ArgumentError(f"{recording.name(node)} is a constant, since requires_grad is False.")
     numbers = {node: numbers_of(claimed[node], f"The gradient of {recording.name(node)}") for node in claimed}
     on_the_way_back = [node for node in reversed(recording.nodes) if node in numbers]
-    wrong = [node for node in on_the_way_back if not true_gradient(recording, node).matches(numbers[node])]
+    truths = {node: true_gradient(recording, node, numbers[node]) for node in on_the_way_back}
+    wrong = [node for node, truth in truths.items() if not truth.matches(numbers[node])]
     if not wrong:
         return Report(
             True,
             "The gradient is right." if len(numbers) == 1 else f"All {len(numbers)} gradients are right.",
         )
 
-    first, truth = wrong[0], true_gradient(recording, wrong[0])
+    first, truth = wrong[0], truths[wrong[0]]
     following = set(ordered(first)[:-1])
     apart = [node for node in wrong[1:] if node not in following]
     sentences = [

@@ -4,6 +4,7 @@ import inspect
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,13 @@ from ..errors import ArgumentError, DataTypeError, DomainError, ShapeError
 from ..narration.recording import Recording
 from ..narration.text import printable, shape
 from .by_hand import numbers_of
-from .nudging import directions, nudges, slope
+from .nudging import FINER, directions, nudges, slope
 from .report import Report
-from .slips import Truth, counts_in, evidence, penalty_slip, slip_in
+from .slips import Truth, counts_in, evidence, slip_in
 from .suspects import counts_behind, suspects
 
 _ONE_BY_ONE = 400
+_SHARP, _ROUGH = 1e-5, 0.2  # shares of the largest slope
 Path = tuple[Any, ...]  # the position of an argument, then keys and indices into it
 
 
@@ -32,7 +34,7 @@ def check_claims(f: Callable[..., Any], args: tuple[Any, ...], grad: Any) -> Rep
         )
     messages = []
     for position, claimed in enumerate(function.claims):
-        truth = _measured(function, here, position)
+        truth = _true_gradient(function, here, position)
         if not truth.numbers.any() and (claimed.any() or len(function.claims) == 1):
             function.refuse_if_unused(position)
         if not truth.matches(claimed):
@@ -169,29 +171,55 @@ def _parameter_names(f: Callable[..., Any], count: int) -> list[str]:
     return [names[at] if at < len(names) and names[at] != "_" else f"argument {at}" for at in range(count)]
 
 
-def _measured(function: _Function, here: float, position: int) -> Truth:
-    sizes = function.point[position].shape
+def _true_gradient(function: _Function, here: float, position: int) -> Truth:
+    """One measurement is enough if it is sharp and bears the claim out. If not, a finer one tests it."""
+    wide = _measured(function, here, position, 1)
+    largest, is_borne_out = np.abs(wide.numbers).max(initial=0), wide.matches(function.claims[position])
+    if is_borne_out and np.all(wide.slack <= _SHARP * largest):
+        return wide
+    fine = _measured(function, here, position, FINER)
+    is_lost = wide.numbers.any() and not fine.numbers.any()  # rounding has swallowed the finer nudge
+    if is_lost or np.any(np.abs(wide.numbers - fine.numbers) > wide.slack + fine.slack + _ROUGH * largest):
+        if is_borne_out:
+            return wide
+        raise ArgumentError(
+            f"Two sizes of nudge give {function.names[position]} different slopes. The function is too steep "
+            "here, or part of it runs in less than float64, too coarse to show a nudge."
+        )
+    margin = 10 * fine.slack.max(initial=0)  # rounding can make one element's slack small by chance
+    is_sharper = margin < wide.slack  # as when the wide nudge crosses a kink, or the function bends sharply
+    numbers = np.where(is_sharper, fine.numbers, wide.numbers)
+    return replace(wide, numbers=numbers, slack=np.minimum(margin, wide.slack))
+
+
+def _measured(function: _Function, here: float, position: int, share: float) -> Truth:
+    """With that share of the usual nudge."""
+    point = function.point[position]
+    grain = np.spacing(np.abs(point).max(initial=0))  # the nudge and the sums are rounded to this
     found, random_directions = [], []
-    for index, direction in directions(sizes, np.random.default_rng(0), _ONE_BY_ONE):
-        *_, (values, size) = nudges(function.value, function.point, here, position, direction)
-        found.append(slope(values, 1.0, size))
+    for index, direction in directions(point.shape, np.random.default_rng(0), _ONE_BY_ONE):
+        *_, (values, size) = nudges(function.value, function.point, here, position, share * direction)
+        measured, doubt = slope(values, 1.0, share * size)
+        found.append((measured, doubt + (1e-9 + (1 + abs(measured)) * grain / size) / share))
         random_directions += [direction.ravel()] * (index is None)
     slopes, slack = np.reshape(found, (-1, 2)).T
-    return Truth(sizes, slopes, slack + 1e-9, np.array(random_directions) if random_directions else None)
+    if not random_directions:
+        return Truth(point.shape, slopes, slack)
+    # Each direction crosses many kinks, whose bends may cancel in one of them, but not in all.
+    return Truth(point.shape, slopes, np.full_like(slack, slack.max()), np.array(random_directions))
 
 
 def _cause(function: _Function, position: int, truth: Truth) -> str:
-    claimed = function.claims[position]
+    claimed, argument = function.claims[position], function.point[position]
     if not truth.numbers.any() and claimed.any():
         return "It should be 0, since nudging it does not change the result at this point."
     if graph := _graph(function, position, truth):
         recording, node = graph
         true = recording.gradient(node)
         truth = Truth.of(true, 1e-9 * np.abs(true).max(initial=0))
-        slip = slip_in(claimed, truth, suspects(recording, node), counts_behind(recording))
+        slip = slip_in(claimed, truth, suspects(recording, node), counts_behind(recording), argument)
     else:
-        slip = slip_in(claimed, truth, counts=counts_in(_data_shapes(function)))
-    slip = slip or penalty_slip(claimed, truth, function.point[position])
+        slip = slip_in(claimed, truth, (), counts_in(_data_shapes(function)), argument)
     return " ".join(filter(None, [slip, evidence(claimed, truth)]))
 
 

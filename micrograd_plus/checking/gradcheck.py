@@ -18,7 +18,7 @@ from ..rules import no_slope, reductions
 from .by_hand import numbers_of
 from .claims import arrays_in, check_claims, rebuilt, subscripts, unused
 from .models import Parameters
-from .nudging import Nudged, agree, directions, nudges, slope, where
+from .nudging import FINER, Nudged, agree, directions, nudges, slope, where
 from .report import Report
 
 _ONE_BY_ONE = 100  # larger arguments are nudged in a few random directions, not element by element
@@ -78,6 +78,11 @@ def _check_rules(
                 if agree(claimed, measured, slack):
                     break
             else:
+                # The bends of many kinks can cancel, and leave too little slack. A finer nudge crosses fewer.
+                finer, step = next(nudges(run, point, here, position, FINER * direction))
+                again, doubt = slope(Nudged(*[call.root.result for call in finer]), weights, FINER * step)
+                if doubt < abs(claimed - measured) / 10 and agree(claimed, again, doubt):
+                    continue
                 scale = weights.item() if weights.size == 1 else 1
                 operation, cause = _blame(calls, size, random)
                 message = (

@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import DomainError
 
 _NUDGE = 1e-6
+FINER = 1e-3  # a second nudge, beside the usual one
 _TOLERANCE = 1e-5
 _ROUNDING = 1e-14  # relative error allowed in a value before it is divided by the nudge
 _RANDOM_DIRECTIONS = 8

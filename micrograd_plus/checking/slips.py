@@ -28,6 +28,11 @@ class Truth:
     def of(cls, gradient: Any, slack: Any = 0.0) -> "Truth":
         return cls(np.shape(gradient), np.ravel(gradient).astype(float), slack)
 
+    @property
+    def certain(self) -> Any:
+        """`numbers`, with 0 for any that may be nothing but rounding."""
+        return np.where(np.abs(self.numbers) > self.slack, self.numbers, 0.0)
+
     def view(self, gradient: Any) -> Any:
         """Another gradient, laid out as `numbers` is."""
         flat = np.ravel(gradient).astype(float)
@@ -48,9 +53,16 @@ class Truth:
 
 
 def slip_in(
-    claimed: Any, truth: Truth, suspects: Iterable[Suspect] = (), counts: Mapping[int, str] | None = None
+    claimed: Any,
+    truth: Truth,
+    suspects: Iterable[Suspect] = (),
+    counts: Mapping[int, str] | None = None,
+    argument: Any = (),
 ) -> str:
-    """What the numbers show of how `claimed` went wrong, or nothing. `counts` says what there are 5 of."""
+    """What the numbers show of how `claimed` went wrong, or nothing.
+
+    `counts` says what there are 5 of. `argument` is the array that `claimed` is the gradient of.
+    """
     if not np.isfinite(claimed).all():
         return "It holds a NaN or an infinity."
     if claimed.shape != truth.shape and not claimed.size == np.prod(truth.shape) == 1:
@@ -58,17 +70,18 @@ def slip_in(
         return f"{shapes} {_misshapen(claimed, truth)}".strip()
     if truth.matches(-claimed):
         return "The sign is wrong."
+    penalty = _penalty(claimed, truth, argument)
     if truth.matches(claimed, _ROUNDED / 5):
-        return "It is right to about three digits, so it has been rounded, or lacks a small term."
+        return penalty or "It is right to about three digits, so it has been rounded, or lacks a small term."
     found = [words for words, outcome in suspects if Truth.of(outcome, _noise(outcome)).matches(claimed)]
     found += ["It is transposed."] * (claimed.ndim > 1 and truth.matches(claimed.swapaxes(-1, -2)))
     found = list(dict.fromkeys([*found, *_factor(claimed, truth, counts or {})]))[:3]
     if not found and not claimed.any():
         return "It is 0 throughout."
-    return " ".join(found if len(found) < 2 else ["More than one slip would give these numbers.", *found])
+    return " ".join(["More than one slip would give these numbers."] * (len(found) > 1) + found) or penalty
 
 
-def penalty_slip(claimed: Any, truth: Truth, argument: Any) -> str:
+def _penalty(claimed: Any, truth: Truth, argument: Any) -> str:
     """An error that is a multiple of the argument itself is what a penalty on its squares leaves."""
     if (
         np.size(argument) < 3
@@ -112,15 +125,15 @@ def _misshapen(claimed: Any, truth: Truth) -> str:
 
 def _factor(claimed: Any, truth: Truth, counts: Mapping[int, str]) -> Iterator[str]:
     seen = truth.view(claimed)
-    if not (seen.any() and truth.numbers.any()):
+    if not (seen.any() and truth.certain.any()):
         return
-    at = np.abs(truth.numbers).argmax()
+    at = np.abs(truth.certain).argmax()
     ratio = seen[at] / truth.numbers[at]
     if not ratio or not truth.matches(claimed / ratio):
         return
     size = max(abs(ratio), 1 / abs(ratio))
     is_whole = abs(size - round(size)) < 1e-3 and size < 1e5
-    if is_whole or np.count_nonzero(truth.numbers) > 1:  # one number is always some multiple of another
+    if is_whole or np.count_nonzero(truth.certain) > 1:  # one number is always some multiple of another
         direction = "large" if abs(ratio) > 1 else "small"
         words = f"It is {round(size) if is_whole else number(size)} times too {direction}"
         words += f", and {counts[round(size)]}" if is_whole and round(size) in counts else ""
@@ -144,7 +157,7 @@ def evidence(claimed: Any, truth: Truth) -> str:
         return ""
     seen, wrong = truth.view(claimed), truth.misses(claimed)
     at = int(np.where(wrong, np.nan_to_num(np.abs(seen - truth.numbers), nan=np.inf), -1).argmax())
-    pair = f"you have {seen[at]:.6g}, and it should be {truth.numbers[at]:.6g}."
+    pair = f"you have {seen[at]:.6g}, and it should be {truth.certain[at]:.6g}."
     if truth.directions is not None:
         return f"Summed along a random direction, {pair}"
     if claimed.size == 1:

@@ -16,11 +16,12 @@ from .slips import Suspect, Truth, counts_in
 _MOST_SUSPECTS = 200  # each costs part of a backward pass
 
 
-def true_gradient(recording: Recording, node: Node) -> Truth:
-    """Where contributions cancel, what is left is as uncertain as the rounding of their own size."""
+def true_gradient(recording: Recording, node: Node, claimed: Any) -> Truth:
+    """Where contributions cancel, what is left is rounding: ours, or that of whoever worked `claimed`."""
     arriving = recording.edges_into.get(node, [])
     largest = max((size(each) for edge in arriving for each in (edge.share, edge.contribution)), default=0)
-    precision = max(np.finfo(np.result_type(each.result)).eps for each in (node, recording.root))
+    kinds = [np.result_type(each) for each in (node.result, recording.root.result, claimed)]
+    precision = max(np.finfo(kind).eps for kind in kinds if kind.kind == "f")
     return Truth.of(recording.gradient(node), 100 * precision * largest)
 
 

@@ -253,3 +253,42 @@ def test_a_function_that_is_only_flat_is_checked():
     for f in lambda x: np.maximum(x, 0).sum(), lambda x: np.where(x > 0, x, 0).sum():
         assert mp.gradcheck(f, x, grad=0 * x).ok and not mp.gradcheck(f, x, grad=-x).ok
     assert mp.gradcheck(lambda x, spare: x.sum(), x, x, grad=(-x, 0 * x)).ok
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_small_weights_among_many_kinks(seed):
+    draw = np.random.default_rng(seed).normal
+    X, W, up = 100 * draw(size=(30, 40)), 1e-4 * draw(size=(40, 30)), draw(size=(30, 30))
+    right = X.T @ ((X @ W > 0) * up)
+
+    def loss(W):
+        return np.sum(np.maximum(0, X @ W) * up)
+
+    assert mp.gradcheck(loss, W).ok
+    assert mp.gradcheck(loss, W, grad=right).ok
+    assert not mp.gradcheck(loss, W, grad=1.01 * right).ok
+
+
+def test_a_sharp_bend_excuses_no_mistake():
+    assert mp.gradcheck(np.log, 2e-6, grad=5e5).ok
+    assert "should be 500000" in mp.gradcheck(np.log, 2e-6, grad=6e5).message
+
+
+def test_a_function_that_rounds_to_float32_inside_is_not_blamed_on_the_gradient():
+    W = np.linspace(0.1, 1, 12)
+    with pytest.raises(mp.MicrogradError, match="less than float64"):
+        mp.gradcheck(lambda W: float(np.tanh(W.astype(np.float32)).mean()), W, grad=1 / np.cosh(W) ** 2 / 12)
+
+
+def test_a_small_penalty_is_named_and_not_taken_for_rounding():
+    W = np.array([1.0, -2.0, 3.0])
+    report = mp.gradcheck(lambda W: 1000 * W.sum() + 0.1 * np.sum(W**2), W, grad=1000 + 0.1 * W)
+    assert "0.1 times the array itself is added" in report.message
+
+
+def test_rounding_where_contributions_cancel_is_neither_a_mistake_nor_a_factor():
+    shift = mp.Tensor(np.zeros((2, 1)))
+    loss = ((shift + np.ones((2, 3))) * np.array([0.1, 0.2, -0.3])).sum()
+    assert mp.check_gradients(loss, {shift: np.full((2, 1), 1e-8, np.float32)}).ok
+    message = mp.check_gradients(loss, {shift: np.full((2, 1), 0.5)}).message
+    assert "times too" not in message and message.endswith("it should be 0.")
