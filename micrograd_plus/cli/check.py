@@ -92,7 +92,7 @@ def _time_limit(file: str, screen: TextIO) -> Iterator[None]:
         lines = [line for frame, line in stack if frame.f_code.co_filename == file]
         where = f" ({printable(file, 300)}, line {lines[0]})" if lines else ""
         print(
-            f"It never returns{where}\n  The engine was stopped after {SECONDS} seconds.",
+            f"It takes too long{where}\n  The check was stopped after {SECONDS} seconds.",
             file=screen,
             flush=True,
         )

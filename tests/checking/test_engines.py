@@ -259,3 +259,29 @@ def test_a_class_typed_at_the_prompt_has_no_source_but_has_lines():
     assert [(each.kind, each.line) for each in check_engine(namespace["Value"]).mistakes] == [
         ("endless", line)
     ]
+
+
+def test_operators_inherited_from_float_are_not_the_writers():
+    class Number(float):
+        grad, edges, data = 0.0, (), property(float)
+
+        def __mul__(self, other):
+            product = Number(float(self) * float(other))
+            product.edges = [(a, float(b)) for a, b in [(self, other), (other, self)] if type(a) is Number]
+            return product
+
+        __rmul__ = __mul__
+
+        def backward(self, share=1.0):
+            self.grad += share
+            for source, local in self.edges:
+                source.backward(share * local)
+
+    report = check_engine(Number)
+    assert report.ok and report.operations == ["a * b", "a * 2", "2 * a"]
+
+
+def test_a_method_that_cannot_be_checked_is_not_passed_in_silence():
+    clip = "    def clip(self, low, high):\n        return Value(min(max(self.data, low), high))\n\n"
+    report = check_engine(SOURCES["closures"].replace("    def __mul__", f"{clip}    def __mul__", 1))
+    assert report.ok and any("not checked: clip" in note for note in report.notes)

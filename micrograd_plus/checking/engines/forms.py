@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cache, partial
+from types import WrapperDescriptorType
 from typing import Any
 
 from ...expressions.functions import FUNCTIONS, scalar_operations
 from ...rules import Operation, no_slope
 from ...rules import pointwise as rules
-from .engine import Engine, place_of, required
+from .engine import BACKWARD_NAMES, Engine, place_of, required
 from .tracing import Place
 
 _OPERATORS = {
@@ -55,7 +56,7 @@ def forms_of(engine: Engine) -> list[Form]:
 
 def _operators(kind: type) -> Iterator[Form]:
     for name, (sign, operation) in _OPERATORS.items():
-        if method := getattr(kind, f"__{name}__", None):
+        if method := _own(kind, f"__{name}__"):
             form = partial(
                 Form, template=f"{{}} {sign} {{}}", call=getattr(operator, name), operation=operation
             )
@@ -63,8 +64,25 @@ def _operators(kind: type) -> Iterator[Form]:
             yield form(f"__{name}__", place=place_of(method))
             yield form(f"__r{name}__", place=place_of(getattr(kind, f"__r{name}__", None)), constant_at=0)
     for name, template, operation in ("neg", "-{}", rules.negative), ("abs", "abs({})", rules.absolute):
-        if method := getattr(kind, f"__{name}__", None):
+        if method := _own(kind, f"__{name}__"):
             yield Form(f"__{name}__", template, getattr(operator, name), operation, place_of(method))
+
+
+def _own(kind: type, name: str) -> Any:
+    """A subclass of float inherits operators that its writer never meant as operations."""
+    method = getattr(kind, name, None)
+    return None if isinstance(method, WrapperDescriptorType) else method
+
+
+def untested(engine: Engine) -> list[str]:
+    """The methods that make a node, but have no form: clip(low, high), for one."""
+    tested = {form.name for form in forms_of(engine)}
+    return [
+        name
+        for name, method in inspect.getmembers_static(engine.kind, inspect.isfunction)
+        if not (name.startswith("_") or name in tested or name in BACKWARD_NAMES)
+        and _makes_a_node(method, engine.name)
+    ]
 
 
 def _named(engine: Engine) -> Iterator[Form]:

@@ -7,7 +7,7 @@ from ...rules import pointwise as rules
 from . import battery
 from .engine import Engine
 from .expression import agree
-from .forms import Form
+from .forms import Form, untested
 from .search import Search
 from .survey import Survey
 from .tracing import Endless, described
@@ -26,6 +26,8 @@ def limits(survey: Survey, search: Search) -> Iterator[str]:
     }.items():
         if examples := [form.example for form, reason in survey.absent.items() if reason == why]:
             yield f"{sentence}: {', '.join(examples)}."
+    if names := untested(engine):
+        yield f"These methods were not checked: {', '.join(names)}."
     if hasattr(engine.kind, "__div__") and not hasattr(engine.kind, "__truediv__"):
         yield "Python never calls __div__. For a / b, name it __truediv__."
     for form, trial in search.refusals.items():
