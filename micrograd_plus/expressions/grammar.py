@@ -16,7 +16,7 @@ from ..rules import pointwise as rules
 from . import words
 from .functions import FUNCTIONS
 from .reader import OPERAND_STARTS, WORDS, Reader
-from .tokens import MAX_NESTING, MathsError, number_in, quote, too_deep
+from .tokens import GROUP, MAX_NESTING, MathsError, number_in, quote, too_deep
 
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "|": "|", "superscript": "end of superscript"}
 _OPERATORS = {"+": rules.add, "-": rules.subtract, "*": rules.multiply, "/": rules.divide}
@@ -171,7 +171,7 @@ class _Parser(Reader):
         self.steps.append(name.text)
         if self.next.kind == "[" and not self.next.gap:
             raise MathsError(f"{name.text}[...] looks like an index; name each number, as in x1 and x2.")
-        has_brackets = self.next.kind == "(" and not self.at_statement_end()
+        has_brackets = self.next.text == "(" and not self.at_statement_end()
         key = words.key(name.text)
         if name.kind == "unknown" and (words.OTHER_FUNCTIONS.fullmatch(key) or (has_brackets and key[1:])):
             raise MathsError(f"{name.text} has no value and is not a function{_nearest_function(key)}.")
@@ -200,8 +200,10 @@ class _Parser(Reader):
         name = words.key(word).lower()
         exponent = self.exponent_of_function()
         count = 1
-        if self.next.kind in ("(", "[", "{"):
+        if self.next.kind in ("(", "[", "{") and self.next.text != GROUP:
             count = self.arguments(may_be_list=name in ("max", "min"))
+        elif name == "sigma":  # as often a standard deviation, as in μ + σz
+            raise MathsError(f"{word} has no value; give it one, as in {word}=2, or write {word}(x).")
         else:
             self.bare_argument(start)
         if name not in FUNCTIONS:  # log_3

@@ -1,9 +1,9 @@
-r"""Rewrites LaTeX as plain maths: \frac{a}{\sqrt{b}} becomes ((a)/(sqrt(b)))."""
+r"""Rewrites LaTeX as plain maths: \frac{a}{\sqrt{b}} becomes ⟮(a)/(⟮sqrt(b)⟯)⟯."""
 
 import re
 
 from .functions import FUNCTIONS
-from .tokens import MAX_NESTING, MathsError, quote, too_deep
+from .tokens import END_GROUP, GROUP, MAX_NESTING, MathsError, quote, too_deep
 from .words import GREEK, OTHER_FUNCTIONS
 
 _PIECE = re.compile(r"\\[A-Za-z]+|\\?.", re.DOTALL)
@@ -83,12 +83,12 @@ class _Translator:
             self.skip(r" +(?=[A-Za-z](?![A-Za-z]|[\w{}]* *=))")  # the space of \pi x only ends the command
             return letter
         if name in ("frac", "dfrac", "tfrac", "cfrac"):
-            return f" (({self.argument(name)})/({self.argument(name)}))"
+            return f" {GROUP}({self.argument(name)})/({self.argument(name)}){END_GROUP}"
         if name == "sqrt" and self.skip(r"\s*\["):
             degree = self.rest("]")
-            return f" (({self.argument(name)})^(1/({degree})))"
+            return f" {GROUP}({self.argument(name)})^(1/({degree})){END_GROUP}"
         if name == "sqrt":
-            return f" sqrt({self.argument(name)})"
+            return f" {GROUP}sqrt({self.argument(name)}){END_GROUP}"
         if name in _ACCENTS:
             marked = self.argument(name).strip()
             return marked[:1] + _ACCENTS[name] + marked[1:]

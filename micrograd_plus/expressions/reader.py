@@ -106,6 +106,8 @@ class Reader:
         if token.kind == "=" and self.last.kind in ("+", "-", "*", "/", "^"):
             sign = self.last.text
             return MathsError(f"Write {sign}= out in full, as in s = s {sign} x.")
+        if token.kind == "=" and self.brackets:
+            return MathsError("Brackets cannot hold an =; give arguments by position, as in clip(x, 0, 1).")
         if token.kind == "=":
             return MathsError("To the left of = there must be one name and nothing else, as in y = 3x.")
         if self.at == self.statement_at:
@@ -119,5 +121,5 @@ class Reader:
                 return MathsError(f"{written} has a comma; write decimals as 2.5, and thousands as 1000.")
             return MathsError(f"The comma after {before} is out of place; separate statements with ;.")
         if token.kind == "end of superscript" or (self.brackets and self.at_statement_end()):
-            return MathsError(f"The bracket {self.brackets[-1].text} in {before} is never closed.")
-        return MathsError(f"The bracket {token.text} after {before} has no opening bracket to match it.")
+            return MathsError(f"The bracket {self.brackets[-1].kind} in {before} is never closed.")
+        return MathsError(f"The bracket {token.kind} after {before} has no opening bracket to match it.")

@@ -10,6 +10,8 @@ from ..errors import LimitError, MicrogradError
 
 MAX_NAME = 40
 MAX_NESTING = 100
+# Brackets that hold a LaTeX fraction or root together. Nobody wrote them, so they enclose no argument.
+GROUP, END_GROUP = "⟮⟯"
 
 
 class MathsError(MicrogradError, ValueError):
@@ -43,7 +45,7 @@ _SIGNS = {
     **dict.fromkeys(_MINUSES, "-"),
     **dict.fromkeys("×·⋅∙•∗✕⨯", "*"),
     **dict.fromkeys("÷∕⁄", "/"),
-    **{"**": "^", "ˆ": "^", ":=": "=", "≔": "=", "∣": "|"},
+    **{"**": "^", "ˆ": "^", ":=": "=", "≔": "=", "∣": "|", GROUP: "(", END_GROUP: ")"},
 }
 _LETTER = rf"[^\W\d_{MEANINGFUL_FORMS}ˆ]"
 _TOKEN = re.compile(
@@ -112,5 +114,5 @@ def too_deep() -> LimitError:
 
 def quote(text: str) -> str:
     """A piece of the user's maths for a message: on one line, and short."""
-    text = " ".join(text.split())
+    text = " ".join(text.split()).replace(GROUP, "(").replace(END_GROUP, ")")
     return f'"{text}"' if len(text) <= 50 else f'"{text[:24]}...{text[-23:]}"'

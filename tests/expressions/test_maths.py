@@ -261,7 +261,7 @@ def test_refusals_name_the_cause(text, words):
 
 
 @pytest.mark.parametrize(
-    "form", ["({})", "sin({})", "sin {}", "-{}", "√{}", "1^{}", "|{}|", "max(0, {})", r"\sqrt{{{}}}"]
+    "form", ["({})", "sin({})", "sin {}", "-{}", "√{}", "1^{}", "|{}|", "max(0, {})", r"\sin{{{}}}"]
 )
 def test_nesting_up_to_the_limit(form):
     text = "x"
@@ -300,3 +300,37 @@ def test_size_up_to_the_limit():
         calculate(text + " ")
     with pytest.raises(LimitError, match="40 characters"):
         calculate("x" * 41)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        (r"\sin\frac{1}{2}x", sin(x / 2)),
+        (r"\cos\frac{\pi}{3}x", cos(math.pi / 3 * x)),
+        (r"\ln\frac{x}{y}^2", math.log((x / y) ** 2)),
+        (r"x\log_2\frac{x}{y} + 1", x * math.log2(x / y) + 1),
+        (r"\sin\frac{x}{y}\cos\sqrt{x}", sin(x / y) * cos(x**0.5)),
+        (r"\sin\left(\frac{1}{2}\right)x", sin(1 / 2) * x),
+        (r"\sin 2\sqrt{x}", "two ways"),
+        (r"\log \frac{x}{y} \frac{1}{x}", "two ways"),
+        (r"\ln\frac{1}{2}(x + y)", "two ways"),
+    ],
+)
+def test_a_fraction_or_root_after_a_function_is_not_taken_for_its_brackets(text, value):
+    if isinstance(value, str):
+        with pytest.raises(MicrogradError, match=value) as refusal:
+            calculate(text, {"x": x, "y": y})
+        assert str(refusal.value).isascii()
+    else:
+        assert calculate(text, {"x": x, "y": y}).result.data == pytest.approx(value)
+
+
+def test_sigma_is_the_sigmoid_only_before_brackets():
+    assert calculate(r"x + \sigma y; \sigma = 4; x = 2; y = 3").result.data == 14
+    with pytest.raises(MicrogradError, match="σ has no value"):
+        calculate(r"x + \sigma y; x = 2; y = 3")
+
+
+def test_a_keyword_argument_is_told_to_go_by_position():
+    with pytest.raises(MicrogradError, match="by position"):
+        calculate("x.clamp(min=0, max=1); x=2")
