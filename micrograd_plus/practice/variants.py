@@ -2,11 +2,15 @@
 
 import math
 import random
+import re
+import unicodedata
 from collections.abc import Collection
 from typing import NamedTuple
 
 from ..errors import ArgumentError
 from ..expressions import MathsError, calculate, inputs_of
+from ..expressions.functions import FUNCTIONS
+from ..expressions.tokens import SUBSCRIPTS
 from ..expressions.words import GREEK, key
 from ..narration.recording import Recording
 from ..narration.text import counted
@@ -14,6 +18,7 @@ from .topics import is_easy, zeros_in
 
 _DRAWS = 250  # from each grid
 _TINY = 1e-3  # a sheet's digits would not tell a smaller gradient from 0
+_SUBSCRIPTED = re.compile(rf"([^\W\d_{SUBSCRIPTS}]+)(?:_[^\W\d_]+|_\{{\w+\}})?[\d_{SUBSCRIPTS}]*")
 # The leading digits that an input may have, from those that suit mental arithmetic to those that are many.
 _GRIDS = [
     range(100, 600, 100),
@@ -68,10 +73,8 @@ def _varied(maths: str, keep: Collection[str]) -> dict[str, float | None]:
     if not inputs:
         calculate(maths)  # says what is missing
     for name, value in inputs.items():
-        if value is None and len(name) in (2, 3) and name.isalpha() and name not in GREEK:
-            raise MathsError(
-                f"{name} may be one name or a product; give it a value, or write {'*'.join(name)}."
-            )
+        if value is None and not _is_one_name(name):
+            raise MathsError(f"{name} may be one name or several; give it a value, or put * between them.")
     with_values = {key(name) for name, value in inputs.items() if value is not None}
     for name in keep:
         if key(name) not in with_values:
@@ -80,6 +83,17 @@ def _varied(maths: str, keep: Collection[str]) -> dict[str, float | None]:
     if not varied:
         raise MathsError("Every input is kept, so there is nothing to vary.")
     return varied
+
+
+def _is_one_name(name: str) -> bool:
+    """A letter or a word, with a subscript at most. Nothing says where to cut wx, w_1x_1 or sinx."""
+    letters = "".join(c for c in unicodedata.normalize("NFD", name) if not unicodedata.combining(c))
+    if not (found := _SUBSCRIPTED.fullmatch(letters)):
+        return False
+    stem = found[1]
+    return (
+        len(stem) == 1 or stem in GREEK or (len(stem) > 3 and stem.isascii() and stem[:-1] not in FUNCTIONS)
+    )
 
 
 def _near(given: float | None, digits: float, chance: random.Random) -> float:

@@ -100,7 +100,12 @@ def test_a_gradient_that_is_always_zero_is_no_obstacle():
 @pytest.mark.parametrize(
     ("maths", "keep", "words"),
     [
-        ("wx + b", [], r"w\*x"),
+        ("wx + b", [], "wx may be one name or several"),
+        ("w_1x_1 + b", [], "w_1x_1 may be"),
+        ("w1x1 + b", [], "w1x1 may be"),
+        ("Wh_t + b", [], "Wh_t may be"),
+        (r"\sin\pi x + b", [], "sinπx may be"),
+        ("p logp", [], "logp may be"),
         ("sqrt(-1 - x^2)", [], "no value"),
         ("2 + 3", [], "no formula"),
         ("x * y", ["x"], "x=1"),
@@ -144,3 +149,24 @@ def test_the_same_seed_writes_the_same_files(tmp_path):
 def test_a_bad_request_writes_nothing(tmp_path, words):
     result = run("homework", tmp_path, *words)
     assert result.exit_code and result.output.startswith("Error") and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "w_1",
+        "w₁₂",
+        "w_{ij}",
+        "w_1_2",
+        "y_true",
+        r"\hat{y}_1",
+        r"\hat{p}",
+        "mu",
+        r"\theta_0",
+        "bias",
+        "layer2",
+    ],
+)
+def test_a_letter_or_a_word_needs_no_value(name):
+    (variant,) = variants_of(f"x * {name}", 1, seed=0)
+    assert len(inputs(variant)) == 2
