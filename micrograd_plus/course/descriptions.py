@@ -24,7 +24,7 @@ def _describe_panel(axes: Any) -> str:
     kind = "An image" if axes.images else "A plot" if axes.axison else "A diagram"
     if axes.images and not (title or across or up):
         kind += ", {} pixels high and {} wide".format(*axes.images[0].get_size())
-    labels = dict.fromkeys(text.get_text() for text in axes.texts if text.get_text())
+    labels = [text.get_text() for text in axes.texts if text.get_text()]
     words = [
         kind,
         f" titled “{title}”" if title else "",

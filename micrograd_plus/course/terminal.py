@@ -3,7 +3,7 @@
 import os
 import sys
 from contextlib import redirect_stderr, redirect_stdout
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TextIO, cast
 
@@ -35,7 +35,9 @@ class Prompt(Stage):
         self.number = number
         self.mnist_folder = mnist_folder
         self.screen = Screen(pause, when_full=self._pause)
-        self.bookmark = Bookmark(folder / f"bookmark_{number}.json")
+        self.bookmark = Bookmark(
+            folder / f"bookmark_{number}.json", partial(self.screen.note, style="yellow")
+        )
         self._figures = 0
         self._unseen: list[Path] = []  # the pictures since the last pause
 
@@ -159,7 +161,8 @@ class Terminal(Prompt):
         return True
 
     def _offer_to_continue(self) -> None:
-        place = next((at for at, name in self._sections.items() if name == self.bookmark["place"]), 0)
+        last = self.bookmark["place"]
+        place = next((at for at, name in self._sections.items() if name == last), 0)
         if place and self.screen.is_attended:
             self.screen.note(f"Last time you stopped in “{self._sections[place]}”.")
             self._wanted = 0 if self.screen.key("continue there", r="restart") == "r" else place

@@ -6,10 +6,12 @@ import sys
 
 import pytest
 from click.testing import CliRunner
+from matplotlib.figure import Figure
 
 import micrograd_plus as mp
 from micrograd_plus.cli import main
 from micrograd_plus.course.blocks import Walkthrough
+from micrograd_plus.course.descriptions import describe_plot
 from micrograd_plus.course.screen import Screen
 from micrograd_plus.course.scripts import Lesson, all_lessons, find
 from micrograd_plus.course.terminal import Prompt, Terminal
@@ -325,3 +327,27 @@ def test_mistakes_get_one_sentence(arguments, cause, tmp_path, monkeypatch):
     assert result.exit_code == 1
     assert cause in result.output
     assert result.output.count("\n") == 1
+
+
+@pytest.mark.parametrize("damaged", [b'{"exercise 4.1, x": "12', b"[]", b"\xff\x00"])
+def test_a_damaged_bookmark_is_kept_and_reported(damaged, tmp_path, capsys):
+    for _ in range(2):
+        (tmp_path / "bookmark_4.json").write_bytes(damaged)
+        Prompt(tmp_path, 4, False, None).bookmark["place"] = "Forks"
+        assert "cannot be read" in capsys.readouterr().out
+    assert [file.read_bytes() for file in tmp_path.glob("bookmark_4.damaged-*")] == [damaged] * 2
+    assert Prompt(tmp_path, 4, False, None).bookmark["place"] == "Forks"
+
+
+def test_two_terminals_keep_each_others_answers(tmp_path):
+    one, other = (Prompt(tmp_path, 4, False, None).bookmark for _ in range(2))
+    one["first"], other["second"] = "1", "2"
+    assert (other["first"], one["second"]) == ("1", "2")
+
+
+def test_a_description_keeps_the_numbers_that_repeat():
+    figure = Figure()
+    axes = figure.subplots()
+    for at, number in enumerate("1020"):
+        axes.text(at, 0, number)
+    assert "labelled 1; 0; 2; 0." in describe_plot(figure)
