@@ -38,6 +38,7 @@ def attend(query, keys, values):
     return mp.dot(weights, values)
 
 
+query = Value(1)
 keys = [Value(0), Value(0), Value(np.log(2))]  # exp of these is 1, 1 and 2
 values = [Value(4), Value(8), Value(10)]
 
@@ -59,7 +60,6 @@ predict(
 )
 
 # %%
-query = Value(1)
 with mp.watch():
     out = attend(query, keys, values)
 
