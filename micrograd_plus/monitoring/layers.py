@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,11 +12,12 @@ from ..engine import Node
 from ..engine.backward import depending_on
 from ..engine.support.convert import Array
 from ..nn.activations import ACTIVATIONS
-from ..rules import Kind, linear, pointwise
+from ..rules import OPERATIONS, Kind, linear, pointwise
 
 _RESHAPES = {linear.transpose, linear.reshape, linear.cast}
 _BENDS = {*ACTIVATIONS, "gelu"} - {"linear", "softmax"}
-_SMOOTH = ("tanh", "sigmoid", "softplus")
+_WRITTEN_OUT = ("tanh", "sigmoid", "softplus", "relu")
+_TRIALS = (-3.0, -0.4, 0.7, 8.0)  # sums at which those differ, as they need not at a run's first numbers
 
 
 @dataclass(eq=False)
@@ -69,7 +71,6 @@ class Graph:
     def bend(self, sums: Node) -> tuple[str, Node]:
         """The activation that follows, and its result. One that is written out is known by its numbers."""
         chain, straight = self.chain(sums), {sums}
-        given = np.asarray(sums.result, float)
         for at, node in enumerate(chain[1:], 1):
             is_direct = not straight.isdisjoint(node.inputs)
             if is_direct and is_reshape(node):
@@ -78,11 +79,40 @@ class Graph:
                 continue  # the numbers go round it too, as they do round the sigmoid in x · sigmoid(x)
             elif is_direct and bend_name(node):
                 return bend_name(node), node
-            elif np.shape(node.result) == given.shape:
-                for name in (*_SMOOTH, "relu") if given.min() < 0 < given.max() else _SMOOTH:
-                    if np.allclose(node.result, ACTIVATIONS[name](given), rtol=1e-5, atol=1e-7):
-                        return name, node
+            elif name := _written_out(chain[: at + 1]):
+                return name, node
         return "", chain[-1]
+
+
+def _written_out(chain: Sequence[Node]) -> str:
+    """The activation that the last node is of the first, if any."""
+    sums, last = chain[0], chain[-1]
+    given = np.asarray(sums.result, float)
+    if np.shape(last.result) != given.shape:
+        return ""
+    if given.min() < 0 < given.max() and np.array_equal(last.result, given.clip(0)):
+        return "relu"  # it may be a product with a mask, which suits only these numbers
+    names: Sequence[str] = _WRITTEN_OUT
+    for trial in _TRIALS:
+        result = recomputed(chain, {sums: np.full_like(given, trial)})[last]
+        names = [name for name in names if np.allclose(result, ACTIVATIONS[name](trial), 1e-5, 1e-7)]
+        if not names:
+            return ""
+    return names[0]
+
+
+def recomputed(nodes: Sequence[Node], changed: dict[Node, Any]) -> dict[Node, Any]:
+    """The numbers of `nodes`, had some of them been others. Where that cannot be known, they stay."""
+    found: dict[Any, Any] = {node: node.result for node in nodes} | changed
+    for node in nodes:
+        if (
+            node not in changed
+            and (operation := node.operation)
+            and OPERATIONS.get(operation.name) is operation
+        ):
+            with suppress(ArithmeticError, ValueError):
+                found[node] = operation.on_arrays(*map(found.get, node.inputs, node.operands))
+    return found
 
 
 def is_reshape(node: Node) -> bool:

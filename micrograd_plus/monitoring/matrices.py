@@ -13,7 +13,7 @@ from ..nn.parts import named_parts, own_parts
 from ..rules import pointwise, reductions
 from ..rules.products import affine
 from ..watching.calls import calls_among
-from .layers import Graph, Layer, bend_name, is_reshape
+from .layers import Graph, Layer, bend_name, is_reshape, recomputed
 
 
 @dataclass
@@ -31,6 +31,7 @@ def matrix_layers(graph: Graph, network: Any, given: Array, count: int) -> list[
     paths = {id(part): path for path, part in named.items()}
     groups = _groups(graph, [x for x in named.values() if isinstance(x, Described) and not x._is_users])
     calls = [call for call in calls_among(graph.nodes) if call.outputs]
+    numbers = recomputed(graph.nodes, _shaken([node for node in graph.nodes if node in graph.places]))
     layers = []
     before: Any = given
     for group, following in zip(groups, [*groups[1:], None]):
@@ -54,10 +55,16 @@ def matrix_layers(graph: Graph, network: Any, given: Array, count: int) -> list[
             [output],
         )
         if len(group.weights) == 1 and own[0].ndim in (1, 2):
-            _link(layer, group, graph, _rows(before, count), _rows(group.last.result, count))
+            _link(layer, group, graph, numbers, _rows(before, count), _rows(numbers[group.last], count))
         layers.append(layer)
-        before = output.result
+        before = numbers[output]
     return layers
+
+
+def _shaken(leaves: list[Node]) -> dict[Node, Array]:
+    """Weights that start at 0, or as the identity, would fit their sums either way round."""
+    rng = np.random.default_rng(0)
+    return {x: x.result + rng.random(np.shape(x.result)) / np.size(x.result) ** 0.5 for x in leaves}
 
 
 def _groups(graph: Graph, modules: list[Any]) -> list[_Group]:
@@ -94,12 +101,19 @@ def _rows(numbers: Any, count: int) -> Array | None:
     return array.reshape(count, -1) if count == 1 or array.shape[:1] == (count,) else None
 
 
-def _link(layer: Layer, group: _Group, graph: Graph, inputs: Array | None, sums: Array | None) -> None:
+def _link(
+    layer: Layer,
+    group: _Group,
+    graph: Graph,
+    numbers: dict[Node, Any],
+    inputs: Array | None,
+    sums: Array | None,
+) -> None:
     """If the sums are the inputs times these weights, one way round or the other, note that."""
     if inputs is None or sums is None or len(group.biases) > 1:
         return
-    bias = np.ravel(group.biases[0].current()) if group.biases else np.zeros(1)
-    weights, places = np.atleast_2d(group.weights[0].current(), layer.weights)
+    bias = np.ravel(numbers[group.biases[0]]) if group.biases else np.zeros(1)
+    weights, places = np.atleast_2d(numbers[group.weights[0]], layer.weights)
     for matrix, links in (weights, places), (weights.T, places.T):
         fits = matrix.shape == (sums.shape[1], inputs.shape[1]) and bias.size in (1, len(matrix))
         if fits and np.allclose(inputs @ matrix.T + bias, sums, atol=1e-4 * np.abs(sums).max(), rtol=0):

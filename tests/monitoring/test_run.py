@@ -47,6 +47,51 @@ def test_hand_written_neurons_are_found_and_read(squash, name):
     assert run.last.surface[len(run.axes[0]) - 1, 0] == pytest.approx(model(corner).data)
 
 
+@pytest.mark.parametrize("start", [0.0, 1e-9, 40.0])
+@pytest.mark.parametrize(
+    "squash, name",
+    [
+        (lambda z: 1 / (1 + (-z).exp()), "sigmoid"),
+        (lambda z: (z.exp() - (-z).exp()) / (z.exp() + (-z).exp()), "tanh"),
+        (lambda z: (1 + z.exp()).log(), "softplus"),
+        (lambda z: (z + abs(z)) / 2, "relu"),
+        (lambda z: z / 50, ""),
+        (lambda z: z * 1, ""),
+    ],
+)
+def test_an_activation_is_known_whatever_the_first_weights(squash, name, start):
+    w = Value(start)
+    history = descend(lambda x: squash(w * x), [1.0, 2.0], [0.5, 0.7], lambda: w * w, 0, 1, [w])
+    assert [layer.activation for layer in Run(history).layers] == [name]
+
+
+def test_a_product_with_a_mask_is_a_relu():
+    run = Run(by_batch(Stack([2, 5, 1], lambda z: z * (z.data > 0)), X, y, steps=1))
+    assert shapes(run) == [((5, 2), "relu"), ((1, 5), "")]
+
+
+def test_logistic_regression_from_zeros_is_cut_at_a_half():
+    model = Brain([2, 1], last=lambda z: 1 / (1 + (-z).exp()))
+    for parameter in model.parameters():
+        parameter.data = 0.0
+    run = Run(by_example(model, X, y, lr=2))
+    assert run.last.outcome.accuracy == np.mean([(model(x).data > 0.5) == t for x, t in zip(X, y)]) > 0.7
+
+
+@pytest.mark.parametrize("start", [np.zeros((2, 2)), np.eye(2)])
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_square_weights_are_linked_the_right_way_round(start, is_turned):
+    A, B = Tensor(start), Tensor(start)
+
+    def model(x):
+        return (x @ A.T).tanh() @ B.T if is_turned else (x @ A).tanh() @ B
+
+    run = Run(descend(model, X, y, lambda: nn.cross_entropy(model(X), y), 0, 1, [A, B]))
+    for layer, weights in zip(run.layers, (A, B), strict=True):
+        places = run.replica.places[weights]
+        assert layer.links.tolist() == (places if is_turned else places.T).tolist()
+
+
 def test_a_model_that_branches_is_run_for_each_point():
     model = Brain([2, 3, 1], lambda z: max(z, 0))
     run = Run(by_example(model, X, y, lr=0, steps=1))

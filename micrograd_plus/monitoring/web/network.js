@@ -138,7 +138,8 @@ function picturesView(pictures, strongest) {
   const shows = pictures.map(({ name, caption, areImages, whole, largest, shades }) => {
     const shape = shapeOf(shades[0]);
     const map = new HeatMap(shape);
-    const size = `${whole.join(" × ") || 1} weights${product(shape) < product(whole) ? " (the first are shown)" : ""}`;
+    const count = product(whole) === 1 ? "1 weight" : `${whole.join(" × ")} weights`;
+    const size = count + (product(shape) < product(whole) ? " (the first are shown)" : "");
     const [facts, holder] = [make("small"), make("div")];
     const title = areImages ? `${name}: each neuron's weights as an image` : name;
     const figure = make(
