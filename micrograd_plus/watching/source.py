@@ -123,7 +123,7 @@ def _parsed(source: str, file: str) -> dict[int, Statement]:
         node: Any, function: str, last: int, whole: str, value: str, depth: int, has_body: bool = False
     ) -> None:
         targets = () if has_body else tuple(_targets(node))
-        statement = Statement(file, function, node.lineno, last, whole, targets, value, depth)
+        statement = Statement(file, function.lstrip("."), node.lineno, last, whole, targets, value, depth)
         statement.is_loop = has_body and isinstance(node, _LOOPS)
         computed = getattr(node, "value", None)
         statement.is_return = isinstance(node, ast.Return) or isinstance(computed, ast.Yield)

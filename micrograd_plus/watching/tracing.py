@@ -20,6 +20,7 @@ from .source import Statement, is_users, statements_by_line
 from .variables import first_argument, follow, reach, snapshot_of_parts
 
 _PART_OF_A_STATEMENT = ("<listcomp>", "<genexpr>", "<dictcomp>", "<setcomp>", "<lambda>")
+_WRITTEN_BY_DATACLASS = "__create_fn__."
 _MOST_CODES = 5000  # to remember: a notebook makes new ones for ever
 
 _followed: dict[int, tuple[CodeType, dict[int, Statement]]] = {}  # by the code's id
@@ -134,7 +135,7 @@ def _is_main(frame: FrameType) -> bool:
 def _is_followed(frame: FrameType) -> bool:
     """The methods of another engine's Value are operations, as ours are, even in the user's own file."""
     code = frame.f_code
-    if code.co_name in _PART_OF_A_STATEMENT:
+    if code.co_name in _PART_OF_A_STATEMENT or code.co_qualname.startswith(_WRITTEN_BY_DATACLASS):
         return False
     if not is_users(code.co_filename):  # the layers of an installed engine, such as micrograd's, fold too
         is_ours = frame.f_globals.get("__name__", "").startswith(__name__.partition(".")[0])
@@ -181,7 +182,7 @@ class _Follower:
 
     def line(self, frame: FrameType, line: int) -> None:
         statement = self.lines.get(line)
-        if statement is self.statement or statement is None:
+        if statement is self.statement:
             return
         watcher = self.watcher
         watcher.ticks += 1
@@ -190,6 +191,8 @@ class _Follower:
         if made != self.made:
             self._note_statement(frame, now, made, None)
         self.statement, self.since, self.made = statement, now, made
+        if statement is None:  # what a `class` or a `def` makes is no part of the statement before it
+            return
         turns, depth = self.turns, statement.depth
         if statement.is_loop:
             turn = turns[depth] if len(turns) > depth else None

@@ -6,6 +6,7 @@ import sys
 import threading
 import weakref
 from collections import namedtuple
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -357,3 +358,34 @@ def test_calls_that_the_library_makes_for_the_user_are_seen():
         rows = mp.stack([double(row) for row in t])
         slope = mp.grad(double)(rows.sum()) * rows[0]
     assert tree(slope)[0] == ("rows", [("double", ["twice"])] * 2)
+
+
+def test_a_class_or_a_def_is_no_part_of_the_statement_before_it():
+    with mp.watch():
+        password = "not for sharing"  # noqa: F841
+
+        class Model:
+            w = Value(2.0)
+
+        token = "nor this"  # noqa: F841
+
+        def f(b=Value(3.0)):  # noqa: B008
+            return Model.w * b
+
+        y = f()
+    texts = [span.statement.text for span in Recording(y).tree.walk() if span.statement]
+    assert texts == ["w = Value(2.0)", "y = f()", "return Model.w * b"]
+
+
+def test_the_methods_that_a_dataclass_writes_are_not_shown():
+    @dataclass
+    class Scale:
+        start: float
+
+        def __post_init__(self):
+            self.w = Value(self.start)
+
+    with mp.watch():
+        scale = Scale(2.0)
+        y = scale.w * 3
+    assert tree(y) == [("scale", [("Scale.__post_init__", ["self.w"])]), "y"]
