@@ -8,9 +8,12 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import Enum
 from itertools import islice
 from types import FrameType, FunctionType, MemberDescriptorType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from .bundles import PLAIN, Snapshot, is_row, key_of, snapshot
 from .foreign import is_foreign
@@ -154,9 +157,20 @@ def attributes(thing: Any) -> dict[str, Any]:
 
 def _typed(key: Any) -> str:
     """A key as it is typed between brackets, or "" if it cannot be."""
-    if type(key) is tuple and len(key) > 1:
-        return ", ".join(parts) if all(parts := list(map(_typed, key))) else ""
-    return json.dumps(key, ensure_ascii=False) if type(key) is str else str(key) if type(key) is int else ""
+    kind = type(key := _plain(key))
+    if issubclass(kind, tuple):
+        parts = [
+            f"({text})" if type(part) is tuple and part else text for part in key if (text := _typed(part))
+        ]
+        return (", ".join(parts) + "," * (len(key) == 1) or "()") if len(parts) == len(key) else ""
+    if issubclass(kind, Enum):
+        return f"{kind.__name__}.{key._name_}"
+    return json.dumps(key, ensure_ascii=False) if kind is str else repr(key) if kind in PLAIN else ""
+
+
+def _plain(key: Any) -> Any:
+    """NumPy and pandas hand out numbers and strings of their own, which index as Python's do."""
+    return key.item() if issubclass(type(key), np.generic) else key
 
 
 def spelled(path: ast.expr) -> str:
@@ -207,4 +221,4 @@ def _index(index: ast.expr, scopes: Iterable[Mapping[str, Any]]) -> Any:
         case ast.BinOp(left, ast.Add() | ast.Sub() as sign, ast.Constant(int(step))):
             start = _index(left, scopes)
             return start + (step if isinstance(sign, ast.Add) else -step) if type(start) is int else None
-    return follow(index, scopes)[1]
+    return _plain(follow(index, scopes)[1])

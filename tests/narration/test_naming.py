@@ -1,4 +1,5 @@
 import weakref
+from enum import Enum
 from types import SimpleNamespace
 
 import numpy as np
@@ -156,6 +157,29 @@ def test_the_way_to_a_leaf_leads_through_objects_slots_and_arrays():
     net = SimpleNamespace(data=[(1.0, 2.0)] * 100_000, units=[Unit()])
     assert names(net.units[0].w[0, 1].exp())[0] == "net.units[0].w[0][1]"
     assert net.units[0].show()[:2] == ["self.w[0][0]", "self.w[0][1]"]
+
+
+Team = Enum("Team", "RED")
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["3", '"a"', "0.5", "True", "None", "Team.RED", '"a",', "()", '("a", 1), 2'],
+)
+def test_a_dicts_key_is_spelled_as_it_is_typed(typed):
+    table = {eval(typed): Value(1.0)}
+    assert names(table[eval(typed)].exp())[0] == f"table[{typed}]"
+
+
+def test_numpys_numbers_and_strings_are_keys_and_indices():
+    table = {key: Value(1.0) for key in [*np.arange(2), *np.unique(["a"])]}
+    squares = [None, None]
+    with mp.watch():
+        for i in np.arange(2):
+            squares[i] = table[i] ** 2
+        total = sum(squares, table["a"])
+    del squares
+    assert names(total)[:5] == ["table[0]", "table[1]", 'table["a"]', "squares[0]", "squares[1]"]
 
 
 def constants(_root):
