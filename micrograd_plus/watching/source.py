@@ -45,9 +45,17 @@ class Statement:
         return len(titles) == len(self.parts) > 0 and all(part.targets for part in self.parts[:-1])
 
     @property
+    def names(self) -> tuple[str, ...]:
+        return _names(self.targets)
+
+    @property
     def title(self) -> str:
-        names = dict.fromkeys(ast.unparse(target).removesuffix("[-1]") for target in self.targets)
-        return ", ".join(names) or ("return" if self.is_return else f"line {self.line}")
+        return ", ".join(self.names) or ("return" if self.is_return else f"line {self.line}")
+
+
+@lru_cache(1024)
+def _names(targets: tuple[ast.expr, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(ast.unparse(target).removesuffix("[-1]") for target in targets))
 
 
 @cache

@@ -33,7 +33,7 @@ class Span:
 
     @property
     def result(self) -> Bundle | None:
-        """What it assigned or returned. Several numbers make a vector; of several variables, the first."""
+        """What it assigned or returned. Several numbers make a vector; of several arrays, the first."""
         found = list(self.results.values())
         if len(found) > 1 and not any(each.shape or hasattr(each.nodes[0], "shape") for each in found):
             return Bundle((len(found),), [each.nodes[0] for each in found])

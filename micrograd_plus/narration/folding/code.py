@@ -4,6 +4,7 @@ Each box holds an unbroken run of the nodes, so no arrow can lead back into a bo
 """
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
@@ -12,7 +13,7 @@ from ...errors import ArgumentError
 from ...watching.bundles import Bundle
 from ...watching.tree import Span
 from ..recording import Recording
-from ..text import counted, printable
+from ..text import counted, printable, size
 from .caching import once_per_recording
 from .modules import is_parameter
 from .partition import Partition
@@ -22,6 +23,7 @@ from .view import Box
 HOW_TO_WATCH = "To see it folded as your code is written, compute it inside `with mp.watch():`."
 _FEW_BOXES, _MOST_BOXES = 5, 16  # a picture with few has room to open one, up to this many in all
 _MOST_OF_THE_WORK = 2 / 3
+_INDEX = re.compile(r"\[\d+\]")
 
 
 def with_operations(recording: Recording, spans: Iterable[Span]) -> list[Span]:
@@ -29,9 +31,36 @@ def with_operations(recording: Recording, spans: Iterable[Span]) -> list[Span]:
     return [span for span in spans if recording.count_operations(span)]
 
 
+def shown_result(recording: Recording, span: Span) -> tuple[str, Bundle | None]:
+    """What a span assigned or returned. Of several arrays it is one, whose name comes with it."""
+    result = span.result
+    if not _gives_several(span) or result not in span.results.values():
+        return "", result
+    sizes = _gradient_sizes(recording)
+    name = max(span.results, key=lambda name: sizes[span.statement, _INDEX.sub("", name)])
+    return name, span.results[name]
+
+
+def _gives_several(span: Span) -> bool:
+    """Though only one of them may be in this graph."""
+    return len(span.results) > 1 or bool(span.statement and len(span.statement.names) > 1)
+
+
+@once_per_recording
+def _gradient_sizes(recording: Recording) -> dict[tuple[object, str], float]:
+    """The largest in all its runs, so that `h, c = step(h, c)` shows the same variable in each turn."""
+    sizes: dict[tuple[object, str], float] = {}
+    for span in recording.tree.walk():
+        for name, bundle in span.results.items() if _gives_several(span) else ():
+            key = span.statement, _INDEX.sub("", name)
+            own = [size(recording.shown_gradient(x)) for x in bundle.members if not recording.is_constant(x)]
+            sizes[key] = max([sizes.get(key, 0.0), *own])
+    return sizes
+
+
 def outcome(recording: Recording, span: Span) -> Bundle:
     """What a span assigned or returned, or failing that, the nodes of it that are used afterwards."""
-    if result := span.result:
+    if result := shown_result(recording, span)[1]:
         return result
     last_use = _last_uses(recording)
     made = recording.nodes[span.first : span.stop]
@@ -263,8 +292,8 @@ class CodeFolder:
             box.code = statement.value
             if not statement.targets and (home := recording.names.home.get(bundle.members[0])):
                 box.title = home[0].partition("#")[0]  # what the caller calls it
-            if len(span.results) > 1 and bundle in span.results.values():
-                where = ", ".join(filter(None, [where, f"shows {next(iter(span.results))}"]))
+            if name := shown_result(recording, span)[0]:
+                where = ", ".join(filter(None, [where, f"shows {name}"]))
             where = ", ".join(filter(None, [f"line {statement.line}", where]))
         elif span.module:
             box.code = span.module.activation

@@ -6,7 +6,7 @@ A page gets shared, so it holds only the statements that made nodes of this grap
 from collections.abc import Iterator
 from typing import Any
 
-from ...narration.folding.code import repeats, with_operations
+from ...narration.folding.code import repeats, shown_result, with_operations
 from ...narration.recording import Recording
 from ...watching.bundles import Bundle
 from ...watching.source import Statement
@@ -36,8 +36,11 @@ def program(replay: Replay) -> dict[str, Any]:
             fields["number"] = span.number
         if span.statement:
             fields["statement"] = statements.setdefault(span.statement, len(statements))
-        if result := span.result:
+        name, result = shown_result(recording, span)
+        if result:
             fields["result"] = cells(result)
+        if name:
+            fields["shown"] = name
         return {**fields, "childCount": len(children)}
 
     return {

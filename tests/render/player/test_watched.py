@@ -282,3 +282,19 @@ def test_many_calls_in_one_statement_are_a_loop(player):
     player.find("v₃")
     assert player.page.evaluate("player.view.trail()[0].loops[0].shown") == 0
     assert player.page.evaluate(_SURVEY, 10) == []
+
+
+def test_a_line_that_assigns_two_arrays_shows_the_steeper_and_says_which(player):
+    x = Tensor([1.0, 2.0])
+    with mp.watch():
+        faint, steep = 2 * x, 3 * x
+        loss = (faint + 50 * steep).sum()
+    explanation = mp.explain(loss)
+    assert next(row for row in explanation.outline().splitlines() if "faint, steep" in row).endswith(" 50")
+    player.open(explanation, "step=end&tab=code")
+    player.page.click("#levels :text('Code')")
+    assert player.texts(".line:has-text('faint, steep') .numbers > *")[:2] == [
+        "steep (2,) 3 to 6",
+        "grad all 50",
+    ]
+    assert "faint, steep · shows steep  (2,)" in player.texts(".node .title")

@@ -127,7 +127,8 @@ class Code {
     bar.style.width = `${100 * this.scale(grad.range.size)}%`;
     const figure = (reading) =>
       make(reading.isKnown ? `b.${reading.kind}` : "b.unknown", {}, labelled(reading));
-    const shape = figures.shape.length ? make("small", {}, `${shapeText(figures.shape)} `) : [];
+    const about = [run.shown, figures.shape.length && shapeText(figures.shape)].filter(Boolean);
+    const shape = about.length ? make("small", {}, `${about.join(" ")} `) : [];
     refill(line.numbers, make("span", {}, shape, figure(value)), figure(grad), make("span.share", {}, bar));
   }
 

@@ -78,14 +78,14 @@ class Folding {
   // What the loop's last statement gave in each of these turns, as one array. It shows a gradient fade or grow.
   byTurn(turns) {
     const lasts = turns.map(({ span }) => span.children.findLast((child) => child.result));
-    const [{ statement, result, title } = {}] = lasts;
+    const [{ statement, result, title, shown } = {}] = lasts;
     const isAlike = (span) =>
       span?.statement === statement && span.result.shows.length === result.shows.length;
     if (!result || !lasts.every(isAlike)) return undefined;
     const shows = lasts.flatMap((span) => span.result.shows);
     const shape = [lasts.length, ...result.shape];
     const isSmall = new Figures(this.graph, { shows, shape }).count <= MOST_CELLS_BY_TURN;
-    return isSmall ? { shows, shape, subtitle: `${title}, turn by turn` } : undefined;
+    return isSmall ? { shows, shape, subtitle: `${shown ?? title}, turn by turn` } : undefined;
   }
 
   // Many calls or turns go ten or a hundred to a box.
@@ -145,6 +145,7 @@ class Folding {
     const result =
       isOwn && span.result?.shows.some((node) => node >= nodes[0] && node <= nodes.at(-1)) && span.result;
     const { shows, shape } = result || { shows: part.role === "more" ? [] : this.outlets(nodes) };
+    const own = result && span.shown ? `${span.title} · shows ${span.shown}` : span.title;
     const names = () => shows.map((node) => this.graph.names[node]);
     const code = span.statement?.value.replace(/\s+/g, " ") || span.place;
     return {
@@ -155,7 +156,7 @@ class Folding {
       isOwn,
       title:
         title ??
-        (isOwn ? span.title : shows.length > 2 ? `${names()[0]} … ${names().at(-1)}` : names().join(", ")),
+        (isOwn ? own : shows.length > 2 ? `${names()[0]} … ${names().at(-1)}` : names().join(", ")),
       subtitle: (isOwn && code) || counted(nodes.length, "operation"),
       ...part.byTurn,
     };
