@@ -298,3 +298,23 @@ def test_a_line_that_assigns_two_arrays_shows_the_steeper_and_says_which(player)
         "grad all 50",
     ]
     assert "faint, steep · shows steep  (2,)" in player.texts(".node .title")
+
+
+def test_the_constant_that_another_engine_wraps_is_inside_its_statement(player):
+    class Theirs:
+        def __init__(self, data, children=(), slopes=()):
+            self.data, self.grad, self._children, self._local_grads = data, 0, children, slopes
+
+        def __mul__(self, number):
+            return Theirs(self.data * number, (self, Theirs(number)), (number, self.data))
+
+    with mp.watch():
+        w = Theirs(2.0)
+        scaled = w * 3
+        loss = scaled * 5
+    player.open(mp.explain(loss), "step=end")
+    player.page.click("#levels :text('Code')")
+    assert player.texts(".node .title") == ["w", "scaled", "loss"]
+    assert player.page.evaluate(_SURVEY, 10) == []
+    player.find("v₁")
+    assert player.text(".total b") == "10"

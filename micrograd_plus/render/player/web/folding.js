@@ -148,11 +148,12 @@ class Folding {
     const own = result && span.shown ? `${span.title} · shows ${span.shown}` : span.title;
     const names = () => shows.map((node) => this.graph.names[node]);
     const code = span.statement?.value.replace(/\s+/g, " ") || span.place;
+    const isItsLeaf = (port) => this.graph.feeds[port] >= span.first;
     return {
       ...part,
       shows,
       shape,
-      isWhole: nodes.length > 1,
+      isWhole: nodes.length > 1 || (isOwn && this.graph.ports(nodes[0]).some(isItsLeaf)),
       isOwn,
       title:
         title ??

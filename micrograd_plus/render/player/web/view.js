@@ -16,7 +16,7 @@ class View {
     Object.assign(this, given || this.folded());
     this.boxes.forEach((box, index) => {
       box.id = `n${index}`;
-      box.opens = box.nodes.length > 1 || (box.role === "more" && box.nodes.length > 0);
+      box.opens = box.isWhole || box.nodes.length > 1 || (box.role === "more" && box.nodes.length > 0);
       if (box.shows.some((node) => node >= 0)) box.figures = new Figures(graph, box);
     });
     this.links.forEach((link, index) => {
