@@ -9,11 +9,12 @@ from ..engine import Node
 from ..engine.backward import depending_on
 from ..engine.support.convert import Array
 from ..nn.about import Described
-from ..nn.parts import named_parts, own_parts
+from ..nn.parts import own_parts, parts
 from ..rules import pointwise, reductions
 from ..rules.products import affine
 from ..watching.calls import calls_among
 from .layers import Graph, Layer, bend_name, is_reshape, recomputed
+from .replica import typed_paths
 
 
 @dataclass
@@ -27,9 +28,8 @@ class _Group:
 
 def matrix_layers(graph: Graph, network: Any, given: Array, count: int) -> list[Layer]:
     """`given` is what the graph was computed from: `count` examples."""
-    named = named_parts(network)
-    paths = {id(part): path for path, part in named.items()}
-    groups = _groups(graph, [x for x in named.values() if isinstance(x, Described) and not x._is_users])
+    paths = typed_paths(network)
+    groups = _groups(graph, [x for x in parts(network) if isinstance(x, Described) and not x._is_users])
     calls = [call for call in calls_among(graph.nodes) if call.outputs]
     numbers = recomputed(graph.nodes, _shaken([node for node in graph.nodes if node in graph.places]))
     layers = []

@@ -1,6 +1,5 @@
 """The backward passes of a few steps, each as a page of the player."""
 
-import re
 import sys
 import zlib
 from collections.abc import Sequence
@@ -11,10 +10,10 @@ from ..errors import MicrogradError
 from ..narration.recording import Recording
 from ..nn.losses import LOSSES
 from ..nn.modes import training
-from ..nn.parts import named_parts
 from ..nn.training.snapshots import Snapshot, graph_bytes
 from ..render.player import page
 from ..watching.tracing import unwatched
+from .replica import typed_paths
 from .run import Run
 
 _MOST = 4
@@ -76,12 +75,8 @@ def _names(run: Run) -> dict[Node, str]:
     replica = run.replica
     for leaf in replica.vector.parameters:
         leaf.is_parameter = True  # only while they are borrowed
-    named = {} if replica.runner else named_parts(replica.model)
-    return {
-        leaf: re.sub(r"(?:^|\.)(\d+)\b", r"[\1]", path)
-        for path, leaf in named.items()
-        if isinstance(leaf, Node) and leaf in replica.places and not leaf.label
-    }
+    paths = {} if replica.runner else typed_paths(replica.model)
+    return {leaf: paths[id(leaf)] for leaf in replica.places if id(leaf) in paths and not leaf.label}
 
 
 def taken_again(run: Run, snapshot: Snapshot, rows: int | None = None) -> Node:

@@ -12,7 +12,7 @@ from ..engine.support.convert import Array
 from ..engine.support.mode import editing, recording, switched
 from ..nn.about import Described
 from ..nn.modes import predicting
-from ..nn.parts import is_own_leaf, parts
+from ..nn.parts import contents, is_own_leaf, parts
 from ..nn.state import owners
 from ..nn.training.runner import Runner
 from ..nn.training.snapshots import Snapshot, copy_around_leaves, parameters_of
@@ -63,6 +63,23 @@ class Replica:
                 held.replace(array)
             elif path in self._owners and not isinstance(held, Node):
                 object.__setattr__(self._owners[path], name, array.copy())
+
+
+def typed_paths(model: Any) -> dict[int, str]:
+    """The way to each part of a model, by its id, as its owner would type it: `layers[0].weights["in"]`."""
+    paths = {id(model): ""}
+    for holder in parts(model):
+        for key, part in () if isinstance(holder, Node) else contents(holder):
+            paths.setdefault(id(part), (paths[id(holder)] + _step(holder, key)).removeprefix("."))
+    return paths
+
+
+def _step(holder: Any, key: Any) -> str:
+    if isinstance(holder, np.ndarray):
+        return "".join(f"[{at}]" for at in np.unravel_index(key, holder.shape))
+    if isinstance(key, str) and key.isidentifier():
+        return f'["{key}"]' if isinstance(holder, dict) and key in holder else f".{key}"
+    return f"[{key}]"
 
 
 def _places(vector: Vector, positions: Array) -> dict[Any, Any]:

@@ -1,5 +1,6 @@
 """Works out what a model was doing at each snapshot, by running a copy of it."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,7 +13,6 @@ from ..engine.support.mode import garbage_left
 from ..errors import ArgumentError
 from ..narration.text import printable
 from ..nn import History
-from ..nn.parts import named_parts
 from ..nn.training.snapshots import Snapshot
 from ..nn.training.task import Task
 from ..watching.tracing import unwatched
@@ -22,7 +22,7 @@ from .matrices import matrix_layers
 from .neurons import scalar_layers
 from .outcomes import Outcome, task_of_loop
 from .probes import BatchProbe, Probe, probe_for
-from .replica import Replica
+from .replica import Replica, typed_paths
 from .statistics import Statistics, idleness, measure
 
 MOST_UNITS = 16  # of a layer, that are drawn
@@ -166,9 +166,7 @@ class Run:
             for leaf in self.replica.vector.parameters
             if not self.layers or (isinstance(leaf, Value) and not is_placed[self.replica.places[leaf]])
         ]
-        paths = (
-            {id(part): path for path, part in named_parts(self.replica.model).items()} if leftovers else {}
-        )
+        paths = typed_paths(self.replica.model) if leftovers else {}
         groups: dict[str, list[Any]] = defaultdict(list)
         for leaf in leftovers:
             groups[_holder(paths.get(id(leaf), ""), isinstance(leaf, Value))].append(
@@ -212,11 +210,9 @@ class Run:
 
 
 def _holder(path: str, is_value: bool) -> str:
-    """A Tensor stands alone. Values go together up to the first index, as in "layers.0", or list of them."""
-    steps = path.split(".")
-    first = next((at for at, step in enumerate(steps) if step.isdigit()), len(steps))
-    is_list_of_objects = not all(step.isdigit() for step in steps[first:])
-    return ".".join(steps[: first + is_list_of_objects]) if is_value else path
+    """A Tensor stands alone. Values go together up to the first index, as in `layers[0]`, or list of them."""
+    found = re.fullmatch(r"(.*?)(\[\d+\])(?:\[\d+\])*(.*)", path)
+    return found[1] + found[2] * bool(found[3]) if found and is_value else path
 
 
 def _as_rows(outputs: Array) -> Array:

@@ -92,6 +92,21 @@ def test_square_weights_are_linked_the_right_way_round(start, is_turned):
         assert layer.links.tolist() == (places if is_turned else places.T).tolist()
 
 
+def test_weights_are_named_as_they_are_typed():
+    weights = {"in": Tensor(np.ones((2, 3))), "rest": [Tensor(np.ones((3, 1)))]}
+
+    def model(x):
+        return (x @ weights["in"]).tanh() @ weights["rest"][0]
+
+    run = Run(descend(model, X, y, lambda: model(X).sum(), 0, 1, [weights["in"]]))
+    assert [layer.kind for layer in run.layers] == ['weights["in"]', 'weights["rest"][0]']
+    grid = np.array([[Value(1.0), Value(2.0)], [Value(3.0), Value(4.0)]])
+    run = Run(descend(lambda: grid, None, None, grid.sum, 0, 1, [grid[0, 0]]))
+    assert [layer.name for layer in run.layers] == ["grid"]
+    with run.replica.borrowed():
+        assert passes._names(run)[grid[1, 0]] == "grid[1][0]"
+
+
 def test_a_model_that_branches_is_run_for_each_point():
     model = Brain([2, 3, 1], lambda z: max(z, 0))
     run = Run(by_example(model, X, y, lr=0, steps=1))
