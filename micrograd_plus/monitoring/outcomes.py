@@ -1,6 +1,6 @@
 """Reads a model's outputs against its targets: as classes, as a yes or no, or as numbers."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -20,14 +20,17 @@ _OF_A_DISTANCE = {
 _UNDECIDED = 0.02  # from the threshold. A network that has given up says 0.5 to everything, or very nearly.
 
 
-def task_of_loop(outputs: Array, y: Array, last: str, loss: Node | None, parameters: Container[Node]) -> Task:
-    """`last` is the model's last activation. Its loss says whether one output is a score or the label."""
+def task_of_loop(outputs: Sequence[Array], y: Array, loss: Node | None, parameters: Container[Node]) -> Task:
+    """`outputs` are those of each moment. Unless they are chances, the loss says whether they are scores."""
     is_whole = bool(np.all(y == np.round(y)))
     try:
-        task = infer_task(Tensor(outputs), y.astype(int) if is_whole else y, lambda outputs, targets: outputs)
+        task = infer_task(
+            Tensor(outputs[0]), y.astype(int) if is_whole else y, lambda outputs, targets: outputs
+        )
     except MicrogradError:
         return Task("numbers")
-    if task.kind != "yes_or_no" or task.no or last in ("sigmoid", "step"):
+    are_chances = not any(np.any((each < 0) | (each > 1)) for each in outputs)
+    if task.kind != "yes_or_no" or task.no or are_chances:
         return task
     if loss is None:
         return Task("numbers")

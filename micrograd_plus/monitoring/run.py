@@ -16,7 +16,7 @@ from ..nn import History
 from ..nn.training.snapshots import Snapshot
 from ..nn.training.task import Task
 from ..watching.tracing import unwatched
-from .layers import Graph, Layer, bend_name
+from .layers import Graph, Layer
 from .losses import curves
 from .matrices import matrix_layers
 from .neurons import scalar_layers
@@ -81,6 +81,7 @@ class Run:
                 snapshots = self._prepare(self.X, snapshots, with_grid)
             self._name_layers()
             self.moments = list(map(self._moment, snapshots))
+            self._judge()
         self.last = self.moments[-1]
 
     def series(self, name: str) -> Array:
@@ -126,11 +127,6 @@ class Run:
         each = affordable / len(snapshots)
         rows = np.array(_evenly(list(range(len(X))), max(each / 2, _FEWEST_ROWS)))
         self.X, self.y = X[rows], None if self.y is None else self.y[rows]
-        if self.recorder.task is None and self.y is not None:
-            loss = next(iter(self.recorder.graphs().values()), None)
-            outputs = _as_rows(probe.read(self.X, ())[0])
-            last = self.layers[-1].activation if self.layers else bend_name(probe.nodes[-1])
-            self.task = task_of_loop(outputs, self.y, last, loss, self.replica.places)
         if with_grid and X.shape[1:] in ((1,), (2,)):
             self._lay_grid(probe, X, int(np.clip(each ** (1 / X.shape[1]), _COARSEST, _FINEST)))
         return snapshots
@@ -181,8 +177,6 @@ class Run:
         self.replica.load(snapshot)
         moment.outputs, inside = self._read(self.X, wanted)
         moment.surface, over_grid = self._read(self._grid, wanted)
-        if moment.outputs is not None and self.y is not None:
-            moment.outcome = Outcome(self.task, moment.outputs, self.y)
         for layer in self.layers:
             responses, tiles = layer.responses(inside), layer.responses(over_grid)
             moment.statistics.append(measure(layer, snapshot, responses))
@@ -190,6 +184,22 @@ class Run:
             moment.silent.append(np.nan if responses is None else float(np.mean(~responses.any(axis=1))))
             moment.tiles.append(self._tiles(tiles))
         return moment
+
+    def _judge(self) -> None:
+        """Read each moment's outputs against the targets."""
+        outputs = {moment: moment.outputs for moment in self.moments if moment.outputs is not None}
+        if not outputs or self.y is None:
+            return
+        if is_loop := self.recorder.task is None:
+            loss = next(iter(self.recorder.graphs().values()), None)
+            self.task = task_of_loop(list(outputs.values()), self.y, loss, self.replica.places)
+        outcomes = [Outcome(self.task, each, self.y) for each in outputs.values()]
+        if is_loop and self.task.kind == "numbers" and outcomes[-1].error > outcomes[0].error:
+            losses = self.training
+            if losses.smoothed(6).values[-1] < losses.values[:4].min():
+                return  # the loss fell as they parted, so they are not meant to be equal, as with logits
+        for moment, outcome in zip(outputs, outcomes):
+            moment.outcome = outcome
 
     def _read(self, X: Array | None, wanted: list[Any]) -> tuple[Array | None, dict[Any, Array]]:
         if self._probe is None or X is None:

@@ -14,6 +14,7 @@ from micrograd_plus import Tensor, Value, datasets, nn, plots
 from micrograd_plus.errors import ArgumentError
 from micrograd_plus.monitoring import Run, passes
 from micrograd_plus.monitoring.behaviour import behaviour
+from micrograd_plus.monitoring.findings import has_learned_little
 from micrograd_plus.optim.vector import Vector
 from tests.monitoring.programs import Brain, Stack, bars, by_batch, by_example, descend, wave
 
@@ -160,6 +161,39 @@ def test_statistics_are_those_of_the_step():
 def test_a_loops_loss_says_where_its_output_is_cut(labels, loss, cut):
     task = Run(by_batch(Stack([2, 3, 1], mp.relu), X, labels, steps=1, loss=loss)).task
     assert (task.kind, task.threshold) == ("yes_or_no", cut)
+
+
+@pytest.mark.parametrize(
+    "chance",
+    [lambda z: z.softmax()[:, 1], lambda z: (z[:, 0].tanh() + 1) / 2, lambda z: (2 * z[:, 0]).sigmoid()],
+)
+def test_chances_are_cut_at_a_half_however_they_are_made(chance):
+    stack = Stack([2, 3, 2])
+
+    def model(x):
+        return chance(stack.forward(x))
+
+    def cost():
+        return -(y * model(X).log() + (1 - y) * (1 - model(X)).log()).mean()
+
+    history = descend(model, X, y, cost, 0.2, 100, stack.parameters())
+    run = Run(history)
+    assert run.last.outcome.accuracy == np.mean((run.last.outputs[:, 0] > 0.5) == y) > 0.7
+
+
+def test_logits_that_grow_as_the_loss_falls_are_no_fault():
+    inputs, labels = datasets.moons(80, seed=0)
+    model = Stack([2, 16, 1], mp.relu)
+    history = nn.History(model, inputs, labels)
+    for step in range(600):
+        loss = nn.binary_cross_entropy(model.forward(inputs), labels)
+        loss.backward()
+        if not step % 20:
+            history.record(loss.item())
+        for p in model.parameters():
+            p.data, p.grad = p.data - 0.5 * p.grad, None
+    assert history.loss[-1] < 0.2 * history.loss[0]
+    assert history.findings() == [] and not has_learned_little(Run(history))
 
 
 def test_the_view_suits_the_data():
