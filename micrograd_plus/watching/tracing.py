@@ -215,6 +215,8 @@ class _Follower:
         if made == made_before:
             return
         returned = snapshot(value, _most(made - made_before))
+        if type(value) is tuple and type(returned) is tuple and returned.count(None) == len(returned) - 1:
+            returned = next(filter(None, returned))  # `return loss, accuracy` gives no vector
         results = () if returned is None else (("", returned),)
         if made != self.made:
             self._note_statement(frame, now, made, results)

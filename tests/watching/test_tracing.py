@@ -389,3 +389,13 @@ def test_the_methods_that_a_dataclass_writes_are_not_shown():
         scale = Scale(2.0)
         y = scale.w * 3
     assert tree(y) == [("scale", [("Scale.__post_init__", ["self.w"])]), "y"]
+
+
+def test_a_node_that_is_returned_beside_other_things_is_no_vector():
+    def evaluate(w):
+        return w * w, 0.75, {"note": "fine"}
+
+    w = Value(3.0)
+    with mp.watch():
+        loss, _, _ = evaluate(w)
+    assert [span.result.shape for span in Recording(loss).tree.walk() if span.result] == [()] * 3

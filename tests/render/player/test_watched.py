@@ -39,7 +39,7 @@ _SURVEY = """(drawn) => {
         }
         for (const { weight } of view.links) alone.add(weight?.node);
     };
-    visit(player.viewOf(player.levels[0]), 0);
+    visit(player.viewOf(player.view.level), 0);
     return [...faults, ...player.graph.names.filter((_, node) => !alone.has(node)).slice(0, 5)];
 }"""
 
@@ -318,3 +318,14 @@ def test_the_constant_that_another_engine_wraps_is_inside_its_statement(player):
     assert player.page.evaluate(_SURVEY, 10) == []
     player.find("v₁")
     assert player.text(".total b") == "10"
+
+
+def test_one_operation_that_is_shown_in_a_list_opens(player):
+    w, squares = Value(2.0), []
+    with mp.watch():
+        squares += [w * w]
+        squares += [w * 3]
+        loss = sum(squares)
+    player.open(mp.explain(loss))
+    player.page.click("#levels :text('Code')")
+    assert player.page.evaluate(_SURVEY, 10) == []

@@ -148,12 +148,13 @@ class Folding {
     const own = result && span.shown ? `${span.title} · shows ${span.shown}` : span.title;
     const names = () => shows.map((node) => this.graph.names[node]);
     const code = span.statement?.value.replace(/\s+/g, " ") || span.place;
+    // One operation is folded too, if its statement made it a constant or put its result in a list.
     const isItsLeaf = (port) => this.graph.feeds[port] >= span.first;
     return {
       ...part,
       shows,
       shape,
-      isWhole: nodes.length > 1 || (isOwn && this.graph.ports(nodes[0]).some(isItsLeaf)),
+      isWhole: nodes.length > 1 || shows.length > 1 || (isOwn && this.graph.ports(nodes[0]).some(isItsLeaf)),
       isOwn,
       title:
         title ??
