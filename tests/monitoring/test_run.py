@@ -14,6 +14,7 @@ from micrograd_plus import Tensor, Value, datasets, nn, plots
 from micrograd_plus.errors import ArgumentError
 from micrograd_plus.monitoring import Run, passes
 from micrograd_plus.monitoring.behaviour import behaviour
+from micrograd_plus.monitoring.findings import has_learned_little
 from micrograd_plus.optim.vector import Vector
 from tests.monitoring.programs import Brain, Stack, bars, by_batch, by_example, descend, wave
 
@@ -45,6 +46,66 @@ def test_hand_written_neurons_are_found_and_read(squash, name):
     assert run.last.statistics[0].activations == pytest.approx(np.percentile(hidden, [5, 50, 95]))
     corner = [run.axes[0][-1], run.axes[1][0]]
     assert run.last.surface[len(run.axes[0]) - 1, 0] == pytest.approx(model(corner).data)
+
+
+@pytest.mark.parametrize("start", [0.0, 1e-9, 40.0])
+@pytest.mark.parametrize(
+    "squash, name",
+    [
+        (lambda z: 1 / (1 + (-z).exp()), "sigmoid"),
+        (lambda z: (z.exp() - (-z).exp()) / (z.exp() + (-z).exp()), "tanh"),
+        (lambda z: (1 + z.exp()).log(), "softplus"),
+        (lambda z: (z + abs(z)) / 2, "relu"),
+        (lambda z: z / 50, ""),
+        (lambda z: z * 1, ""),
+    ],
+)
+def test_an_activation_is_known_whatever_the_first_weights(squash, name, start):
+    w = Value(start)
+    history = descend(lambda x: squash(w * x), [1.0, 2.0], [0.5, 0.7], lambda: w * w, 0, 1, [w])
+    assert [layer.activation for layer in Run(history).layers] == [name]
+
+
+def test_a_product_with_a_mask_is_a_relu():
+    run = Run(by_batch(Stack([2, 5, 1], lambda z: z * (z.data > 0)), X, y, steps=1))
+    assert shapes(run) == [((5, 2), "relu"), ((1, 5), "")]
+
+
+def test_logistic_regression_from_zeros_is_cut_at_a_half():
+    model = Brain([2, 1], last=lambda z: 1 / (1 + (-z).exp()))
+    for parameter in model.parameters():
+        parameter.data = 0.0
+    run = Run(by_example(model, X, y, lr=2))
+    assert run.last.outcome.accuracy == np.mean([(model(x).data > 0.5) == t for x, t in zip(X, y)]) > 0.7
+
+
+@pytest.mark.parametrize("start", [np.zeros((2, 2)), np.eye(2)])
+@pytest.mark.parametrize("is_turned", [False, True])
+def test_square_weights_are_linked_the_right_way_round(start, is_turned):
+    A, B = Tensor(start), Tensor(start)
+
+    def model(x):
+        return (x @ A.T).tanh() @ B.T if is_turned else (x @ A).tanh() @ B
+
+    run = Run(descend(model, X, y, lambda: nn.cross_entropy(model(X), y), 0, 1, [A, B]))
+    for layer, weights in zip(run.layers, (A, B), strict=True):
+        places = run.replica.places[weights]
+        assert layer.links.tolist() == (places if is_turned else places.T).tolist()
+
+
+def test_weights_are_named_as_they_are_typed():
+    weights = {"in": Tensor(np.ones((2, 3))), "rest": [Tensor(np.ones((3, 1)))]}
+
+    def model(x):
+        return (x @ weights["in"]).tanh() @ weights["rest"][0]
+
+    run = Run(descend(model, X, y, lambda: model(X).sum(), 0, 1, [weights["in"]]))
+    assert [layer.kind for layer in run.layers] == ['weights["in"]', 'weights["rest"][0]']
+    grid = np.array([[Value(1.0), Value(2.0)], [Value(3.0), Value(4.0)]])
+    run = Run(descend(lambda: grid, None, None, grid.sum, 0, 1, [grid[0, 0]]))
+    assert [layer.name for layer in run.layers] == ["grid"]
+    with run.replica.borrowed():
+        assert passes._names(run)[grid[1, 0]] == "grid[1][0]"
 
 
 def test_a_model_that_branches_is_run_for_each_point():
@@ -100,6 +161,39 @@ def test_statistics_are_those_of_the_step():
 def test_a_loops_loss_says_where_its_output_is_cut(labels, loss, cut):
     task = Run(by_batch(Stack([2, 3, 1], mp.relu), X, labels, steps=1, loss=loss)).task
     assert (task.kind, task.threshold) == ("yes_or_no", cut)
+
+
+@pytest.mark.parametrize(
+    "chance",
+    [lambda z: z.softmax()[:, 1], lambda z: (z[:, 0].tanh() + 1) / 2, lambda z: (2 * z[:, 0]).sigmoid()],
+)
+def test_chances_are_cut_at_a_half_however_they_are_made(chance):
+    stack = Stack([2, 3, 2])
+
+    def model(x):
+        return chance(stack.forward(x))
+
+    def cost():
+        return -(y * model(X).log() + (1 - y) * (1 - model(X)).log()).mean()
+
+    history = descend(model, X, y, cost, 0.2, 100, stack.parameters())
+    run = Run(history)
+    assert run.last.outcome.accuracy == np.mean((run.last.outputs[:, 0] > 0.5) == y) > 0.7
+
+
+def test_logits_that_grow_as_the_loss_falls_are_no_fault():
+    inputs, labels = datasets.moons(80, seed=0)
+    model = Stack([2, 16, 1], mp.relu)
+    history = nn.History(model, inputs, labels)
+    for step in range(600):
+        loss = nn.binary_cross_entropy(model.forward(inputs), labels)
+        loss.backward()
+        if not step % 20:
+            history.record(loss.item())
+        for p in model.parameters():
+            p.data, p.grad = p.data - 0.5 * p.grad, None
+    assert history.loss[-1] < 0.2 * history.loss[0]
+    assert history.findings() == [] and not has_learned_little(Run(history))
 
 
 def test_the_view_suits_the_data():

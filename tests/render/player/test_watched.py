@@ -39,7 +39,7 @@ _SURVEY = """(drawn) => {
         }
         for (const { weight } of view.links) alone.add(weight?.node);
     };
-    visit(player.viewOf(player.levels[0]), 0);
+    visit(player.viewOf(player.view.level), 0);
     return [...faults, ...player.graph.names.filter((_, node) => !alone.has(node)).slice(0, 5)];
 }"""
 
@@ -281,4 +281,51 @@ def test_many_calls_in_one_statement_are_a_loop(player):
     assert {"19 earlier turns", "model", "cost"} <= {title.split("  ")[0] for title in player.texts(".title")}
     player.find("v₃")
     assert player.page.evaluate("player.view.trail()[0].loops[0].shown") == 0
+    assert player.page.evaluate(_SURVEY, 10) == []
+
+
+def test_a_line_that_assigns_two_arrays_shows_the_steeper_and_says_which(player):
+    x = Tensor([1.0, 2.0])
+    with mp.watch():
+        faint, steep = 2 * x, 3 * x
+        loss = (faint + 50 * steep).sum()
+    explanation = mp.explain(loss)
+    assert next(row for row in explanation.outline().splitlines() if "faint, steep" in row).endswith(" 50")
+    player.open(explanation, "step=end&tab=code")
+    player.page.click("#levels :text('Code')")
+    assert player.texts(".line:has-text('faint, steep') .numbers > *")[:2] == [
+        "steep (2,) 3 to 6",
+        "grad all 50",
+    ]
+    assert "faint, steep · shows steep  (2,)" in player.texts(".node .title")
+
+
+def test_the_constant_that_another_engine_wraps_is_inside_its_statement(player):
+    class Theirs:
+        def __init__(self, data, children=(), slopes=()):
+            self.data, self.grad, self._children, self._local_grads = data, 0, children, slopes
+
+        def __mul__(self, number):
+            return Theirs(self.data * number, (self, Theirs(number)), (number, self.data))
+
+    with mp.watch():
+        w = Theirs(2.0)
+        scaled = w * 3
+        loss = scaled * 5
+    player.open(mp.explain(loss), "step=end")
+    player.page.click("#levels :text('Code')")
+    assert player.texts(".node .title") == ["w", "scaled", "loss"]
+    assert player.page.evaluate(_SURVEY, 10) == []
+    player.find("v₁")
+    assert player.text(".total b") == "10"
+
+
+def test_one_operation_that_is_shown_in_a_list_opens(player):
+    w, squares = Value(2.0), []
+    with mp.watch():
+        squares += [w * w]
+        squares += [w * 3]
+        loss = sum(squares)
+    player.open(mp.explain(loss))
+    player.page.click("#levels :text('Code')")
     assert player.page.evaluate(_SURVEY, 10) == []
