@@ -194,10 +194,11 @@ class Run:
             loss = next(iter(self.recorder.graphs().values()), None)
             self.task = task_of_loop(list(outputs.values()), self.y, loss, self.replica.places)
         outcomes = [Outcome(self.task, each, self.y) for each in outputs.values()]
-        if is_loop and self.task.kind == "numbers" and outcomes[-1].error > outcomes[0].error:
-            losses = self.training
-            if losses.smoothed(6).values[-1] < losses.values[:4].min():
-                return  # the loss fell as they parted, so they are not meant to be equal, as with logits
+        if is_loop and self.task.kind == "numbers" and outcomes[0].error > 0:
+            first, last = self.training.values[:4].min(), self.training.smoothed(6).values[-1]
+            closing = outcomes[-1].error / outcomes[0].error
+            if last < first and (last <= 0 or closing * closing > last / first):
+                return  # the loss fell far more than the gap did: they are logs, or in other units
         for moment, outcome in zip(outputs, outcomes):
             moment.outcome = outcome
 

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import micrograd_plus as mp
-from micrograd_plus import Tensor, Value, datasets, nn, plots
+from micrograd_plus import Tensor, Value, datasets, nn, optim, plots
 from micrograd_plus.errors import ArgumentError
 from micrograd_plus.monitoring import Run, passes
 from micrograd_plus.monitoring.behaviour import behaviour
@@ -362,3 +362,23 @@ def test_a_loop_with_labels_of_minus_one_needs_no_threshold_for_its_boundary():
     assert plots.decision_boundary(model, X, 2 * y - 1).get_legend() is not None
     with pytest.raises(ArgumentError, match="lambda X"):
         plots.decision_boundary(model, X, y)
+
+
+@pytest.mark.parametrize(("way", "is_compared"), [("plain", True), ("scaled", False), ("poisson", False)])
+def test_outputs_are_compared_with_the_targets_only_if_the_loss_draws_them_together(way, is_compared):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(100, 1))
+    y = rng.poisson(np.exp(1.5 + 0.8 * X)).astype(float)
+    model = nn.Sequential([nn.Dense(1, input_dim=1)], seed=0)
+    history, optimizer = nn.History(model, X, y), optim.Adam(model.parameters(), lr=0.1)
+    targets = (y - y.mean()) / y.std() if way == "scaled" else y
+    for _ in range(200):
+        optimizer.zero_grad()
+        outputs = model(X)
+        loss = (outputs.exp() - y * outputs).mean() if way == "poisson" else nn.mse(outputs, targets)
+        loss.backward()
+        history.record(loss)
+        optimizer.step()
+    run = Run(history)
+    assert (run.last.outcome is not None) == is_compared
+    assert not has_learned_little(run) and not history.findings()
