@@ -20,7 +20,7 @@ from .foreign import is_foreign
 from .source import is_users, loop_variables
 
 _PACKAGE = __name__.partition(".")[0]
-_BARREN = {*PLAIN, type, ModuleType, FunctionType}
+_BARREN = {*PLAIN, ModuleType, FunctionType}
 _MOST_THINGS, _DEEPEST = 200_000, 10
 _FEW_PARTS = 8
 _PATIENCE = 64  # items in a row with no node in them: such a list is a data set, and is left alone
@@ -128,8 +128,9 @@ def _parts(thing: Any) -> Iterable[tuple[str, Any]]:
         return ((f".{fields[at]}" if fields else f"[{at}]", part) for at, part in enumerate(thing))
     if issubclass(kind, dict):
         return ((f"[{text}]", part) for key, part in dict.items(thing) if (text := _typed(key)))
-    if issubclass(kind, (type, ModuleType, FunctionType)):
+    if issubclass(kind, (ModuleType, FunctionType)):
         return ()
+    kind = thing if issubclass(kind, type) else kind  # a class holds what its objects share
     file = getattr(sys.modules.get(kind.__module__), "__file__", None) or ""
     if kind is SimpleNamespace or hasattr(kind, "parameters") or is_users(file):
         return [(f".{name}", part) for name, part in attributes(thing).items()]

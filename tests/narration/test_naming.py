@@ -214,3 +214,11 @@ def test_a_constant_does_not_take_the_name_of_an_equal_array():
         b = a * first
         c = b * np.ones(5) + ones
     assert constants(c) == ["second", "ones", "first", "C₁"]
+
+
+def test_weights_that_a_class_holds_are_named_through_it():
+    class League:
+        skill = SimpleNamespace(ann=Value(1.0))
+        scale = Value(3.0)
+
+    assert names(League().skill.ann * League.scale)[:2] == ["League.skill.ann", "League.scale"]
