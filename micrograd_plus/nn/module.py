@@ -17,9 +17,10 @@ from ..errors import UnsupportedError
 from ..files import StrPath
 from ..watching.calls import Description, note_call
 from .about import Described, NotBuiltError, is_users
+from .architecture import KINDS
 from .holding import adopt_updates, declaring_parameters, note_assignment, refuse_replaced, running
 from .parts import LOGS, Filter, Logs, is_own_leaf, is_weight, parts
-from .serialization import architecture, files
+from .serialization import files
 from .summary import Summary, summarize
 from .training import predict
 from .training.data import arguments_in_order, matching_columns
@@ -186,7 +187,7 @@ class Module(Described):
         if type(is_wanted := vars(cls).get("trainable")) is bool:
             cls._is_frozen = not is_wanted
         if not cls._is_users:
-            architecture.KINDS[cls.__name__] = cls
+            KINDS[cls.__name__] = cls
         for name in "__init__", "__post_init__":
             if name in vars(cls) and cls._is_users:
                 setattr(cls, name, declaring_parameters(vars(cls)[name]))

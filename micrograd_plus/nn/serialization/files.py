@@ -13,11 +13,11 @@ from ...engine.support.mode import switched
 from ...errors import DataTypeError, MicrogradError
 from ...files import StrPath, write_file
 from ..about import Described, is_users
+from ..architecture import OwnPartError, describe, rebuild
 from ..parts import attributes, earlier_search
 from ..state import State, apply, owners, read_state, state_changes
 from ..training.task import Task
 from . import version_1
-from .architecture import OwnPartError, describe, rebuild
 from .slots import new_data, numbers_in, shares_weights, slots_of
 
 FORMAT, VERSION = "micrograd_plus", 2

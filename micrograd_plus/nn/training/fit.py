@@ -19,9 +19,9 @@ from ...optim.schedules import Schedule
 from ...optim.vector import Selection, Vector
 from ...rules.checks import QUIET
 from ..about import Described, NotBuiltError, known_columns
+from ..architecture import describe
 from ..modes import training
 from ..randomness import Random, seed_layers
-from ..serialization.architecture import describe
 from ..state import state_restorer
 from . import checks
 from .data import as_pairs, columns_after

@@ -3,9 +3,9 @@
 import random
 from typing import Any
 
-from ..about import Described
-from ..activations import Activation, as_activation
-from ..parts import named_parts
+from .about import Described
+from .activations import Activation, as_activation
+from .parts import named_parts
 
 KINDS: dict[str, Any] = {}  # each of our own modules enters this on being defined
 _OWN = "own"  # the type of a part that a user wrote
