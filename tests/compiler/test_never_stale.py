@@ -209,6 +209,37 @@ def test_an_array_that_is_replaced_or_a_variable_that_is_deleted():
         pair.step()
 
 
+@pytest.mark.parametrize("data", [np.arange(4.0), np.arange(40_000.0), np.array(values(4))])
+def test_an_array_that_is_reshaped_in_place(data):
+    (w,) = params = values(1)
+    pair = Pair(lambda: w * data.ravel()[1] * len(data), params)
+    first = [pair() for _ in range(3)][-1]
+    data.resize(2, data.size // 2)
+    assert pair() == pytest.approx(first * 2 / data.size)
+
+
+def test_an_array_that_the_function_reshapes_is_reshaped_once_a_call():
+    (w,) = params = [Value(1.0)]
+    data = np.zeros(4)
+
+    def loss():
+        data.resize(1, *data.shape)
+        return w * data.ndim
+
+    step = mp.compile(loss, params)
+    with pytest.warns(EagerWarning):
+        assert [step() for _ in range(3)] == [2, 3, 4]
+
+
+def test_a_transposed_array_of_values_is_replayed_until_one_is_replaced():
+    params = values(5)
+    table = np.array(params[:4]).reshape(2, 2).T
+    pair = Pair(lambda x: (table[0] * x).sum(), params)
+    pair.replays(SIGNS)
+    table[0, 1] = params[4]
+    assert pair(1.0) == pytest.approx(params[0].data + params[4].data)
+
+
 def test_a_constant_that_changes_at_every_call_is_named():
     (w,) = params = values(1)
     pair = Pair(lambda: w * strength, params)

@@ -121,6 +121,7 @@ class Reach:
                 return ""
             return self._visit_all([getattr(thing, part, None) for part in _WRAPPERS[kind]], source)
         elif kind is np.ndarray:
+            self.state.add_layout(thing, source)
             return "" if lifts and self.is_lifted(thing) else self._array(thing, source)
         elif kind is Defined:  # its functions are called at each replay, but mp.grad may trace its rules
             was_judging, self._is_judging = self._is_judging, False
@@ -138,13 +139,10 @@ class Reach:
         return ""
 
     def _array(self, array: Any, source: Source) -> str:
-        if array.nbytes > _TOO_LARGE or (array.dtype.hasobject and not array.flags.c_contiguous):
+        if array.nbytes > _TOO_LARGE:
             return "an array that is too slow to compare at each call"
-        if array.dtype.hasobject:
-            self.state.add_container(array.reshape(-1), source)
-            return self._visit_all(array.flat, source)
         self.state.add_array(array, source)
-        return ""
+        return self._visit_all(array.flat, source) if array.dtype.hasobject else ""
 
     def _object(self, thing: Any, source: Source, lifts: bool) -> str:
         kind = type(thing)

@@ -46,7 +46,8 @@ class State:
     def __init__(self) -> None:
         self.variables: list[Variable] = []
         self._contents: list[tuple[Any, list[Any], Source, Callable[[], Any]]] = []
-        self._arrays: list[tuple[Any, bytes, Source]] = []
+        self._layouts: list[tuple[Any, Any, Any, Source]] = []
+        self._arrays: list[tuple[Any, bytes, Source, Any]] = []
 
     def add_container(self, container: Any, source: Source, is_ours: bool = False) -> None:
         """`is_ours` is for the attributes of one of our own objects, which renames none."""
@@ -60,8 +61,12 @@ class State:
         names = list(attributes)
         self._contents.append((attributes, names, source, partial(_keep_only, attributes, names)))
 
+    def add_layout(self, array: Any, source: Source) -> None:
+        self._layouts.append((array, array.shape, array.dtype, source))
+
     def add_array(self, array: Any, source: Source) -> None:
-        self._arrays.append((array, array.tobytes(), source))
+        """Objects in it are compared by their addresses, which the copy keeps from being used again."""
+        self._arrays.append((array, array.tobytes(), source, array.copy()))
 
     def seal(self) -> float:
         """Note what is held now. Return about how many µs `unchanged` takes."""
@@ -71,7 +76,7 @@ class State:
         count = len(self._now())
         self._is_same = self._written_out() if count < _MANY else self._has_same_addresses
         self._keep()
-        size = sum(len(kept) + 1000 for _, kept, _ in self._arrays)
+        size = sum(array.nbytes + 1000 for array, *_ in self._arrays)
         return 0.015 * count + 0.05 * len(self._views + self._reads) + size / 8000
 
     def _now(self) -> list[Any]:
@@ -112,7 +117,10 @@ class State:
                 self._keep()  # only an equal number has taken another's place
         except (IndexError, ValueError):  # a container has another length
             return False
-        for array, kept, _ in self._arrays:  # noqa: SIM110
+        for array, shape, dtype, _ in self._layouts:
+            if array.shape != shape or array.dtype != dtype:
+                return False
+        for array, kept, _, _ in self._arrays:  # noqa: SIM110
             if array.tobytes() != kept:
                 return False
         return True
@@ -129,9 +137,13 @@ class State:
                 now = MISSING
             if not _same(now, before):
                 yield source, partial(write, before)
-        for array, data, source in self._arrays:
+        for array, shape, dtype, source in self._layouts:
+            for name, before in ("dtype", dtype), ("shape", shape):
+                if getattr(array, name) != before:
+                    yield source, partial(setattr, array, name, before)
+        for array, data, source, copy in self._arrays:
             if array.tobytes() != data:
-                yield source, partial(np.copyto, array, np.frombuffer(data, array.dtype).reshape(array.shape))
+                yield source, partial(np.copyto, array, copy)
 
 
 def _same(a: Any, b: Any) -> bool:
@@ -139,11 +151,8 @@ def _same(a: Any, b: Any) -> bool:
 
 
 def _refill(container: Any, contents: Any) -> None:
-    if isinstance(container, np.ndarray):
-        container[:] = contents
-    else:
-        container.clear()
-        (container.extend if isinstance(container, (list, deque)) else container.update)(contents)
+    container.clear()
+    (container.extend if isinstance(container, (list, deque)) else container.update)(contents)
 
 
 def _keep_only(attributes: Any, names: list[str]) -> None:
