@@ -47,6 +47,16 @@ def test_bad_data_says_what_came(data, message):
         Tensor(data)
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_star_beside_a_numpy_matrix_is_ambiguous():
+    matrix, t = np.matrix([[1.0, 2.0], [3.0, 4.0]]), Tensor([[1.0, 0.0], [1.0, 1.0]])
+    for left, right in (matrix, t), (t, matrix):
+        with pytest.raises(errors.DataTypeError, match="@"):
+            left * right
+    assert (matrix @ t).tolist() == [[3, 2], [7, 4]]
+    assert np.multiply(matrix, t).tolist() == [[1, 0], [3, 4]]
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
