@@ -237,3 +237,19 @@ def test_the_perceptron_learns_and_but_not_xor():
 def test_mistakes_are_explained(mistake, words):
     with pytest.raises(mp.MicrogradError, match=words):
         mistake()
+
+
+def test_a_frozen_dataclass_is_fitted_saved_and_loaded(tmp_path):
+    @dataclass(frozen=True)
+    class Line(nn.Module):
+        slope: Tensor
+
+        def forward(self, x):
+            return x @ self.slope
+
+    X = np.linspace(-1, 1, 8)[:, None]
+    model = Line(Tensor([[0.0]]))
+    model.fit(X, 3 * X, optimizer="sgd", lr=0.5, epochs=40)
+    model.save(tmp_path / "line.safetensors")
+    again = nn.load(tmp_path / "line.safetensors", into=Line(Tensor([[0.0]])))
+    assert again.predict(X) == pytest.approx(3 * X, abs=1e-3)

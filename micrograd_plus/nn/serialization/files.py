@@ -123,7 +123,7 @@ def _model_in(name: str, arrays: dict[str, Array], metadata: dict[str, str], int
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         reason = f"one of the two lacks {error}" if isinstance(error, KeyError) else error
         raise ModelFileError(f"{name} does not fit the model: {reason}.") from None
-    model.fitted_task = task
+    vars(model)["fitted_task"] = task
     return model
 
 

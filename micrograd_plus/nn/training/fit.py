@@ -116,7 +116,7 @@ def fit(model: Described, X: Any, y: Any, settings: Settings) -> History:
         run = Run(learner, settings, batches, (X, targets), held_out)
         if settings.record:
             run.start_recording(Recorder(model, (X, y), held_out), first_draws)
-        model.fitted_task = task
+        vars(model)["fitted_task"] = task  # the model may be a frozen dataclass
         with progress_bar(run.history, run.epochs, settings.progress) as show:
             run.train(show)
     finally:
