@@ -172,24 +172,45 @@ def _parameter_names(f: Callable[..., Any], count: int) -> list[str]:
 
 
 def _true_gradient(function: _Function, here: float, position: int) -> Truth:
-    """One measurement is enough if it is sharp and bears the claim out. If not, a finer one tests it."""
-    wide = _measured(function, here, position, 1)
-    largest, is_borne_out = np.abs(wide.numbers).max(initial=0), wide.matches(function.claims[position])
-    if is_borne_out and np.all(wide.slack <= _SHARP * largest):
-        return wide
-    fine = _measured(function, here, position, FINER)
-    is_lost = wide.numbers.any() and not fine.numbers.any()  # rounding has swallowed the finer nudge
-    if is_lost or np.any(np.abs(wide.numbers - fine.numbers) > wide.slack + fine.slack + _ROUGH * largest):
-        if is_borne_out:
-            return wide
+    """One measurement is enough if it is sharp and bears the claim out. If not, other nudges test it."""
+    claimed, usual = function.claims[position], _measured(function, here, position, 1)
+    largest, is_borne_out = np.abs(usual.numbers).max(initial=0), usual.matches(claimed)
+    if is_borne_out and np.all(usual.slack <= _SHARP * largest):
+        return usual
+    fine, wide = _measured(function, here, position, FINER), usual
+    with suppress(ArithmeticError, ValueError):  # it may leave the function's domain
+        full, half = (_measured(function, here, position, share / FINER) for share in (1, 0.5))
+        wide = replace(full, slack=full.slack + np.abs(full.numbers - half.numbers))  # a cubic bends unseen
+    is_lost = usual.numbers.any() and not fine.numbers.any()  # rounding has swallowed the finer nudge
+    is_rough = is_lost or _differ(usual, fine, _ROUGH * largest)
+    truth = usual if is_rough else _sharpened(usual, fine)
+    if truth.matches(claimed):
+        return truth if _differ(truth, wide, 0) else _sharpened(truth, wide)
+    if is_rough or _sides_with(wide, claimed, truth):
         raise ArgumentError(
             f"Two sizes of nudge give {function.names[position]} different slopes. The function is too steep "
             "here, or part of it runs in less than float64, too coarse to show a nudge."
         )
-    margin = 10 * fine.slack.max(initial=0)  # rounding can make one element's slack small by chance
-    is_sharper = margin < wide.slack  # as when the wide nudge crosses a kink, or the function bends sharply
-    numbers = np.where(is_sharper, fine.numbers, wide.numbers)
-    return replace(wide, numbers=numbers, slack=np.minimum(margin, wide.slack))
+    return truth
+
+
+def _differ(one: Truth, other: Truth, allowed: float) -> bool:
+    return bool(np.any(np.abs(one.numbers - other.numbers) > one.slack + other.slack + allowed))
+
+
+def _sharpened(truth: Truth, other: Truth) -> Truth:
+    """A finer nudge is sharper near a kink, and a wider one where the slope is tiny beside the loss."""
+    margin = 10 * other.slack.max(initial=0)  # rounding can make one element's slack small by chance
+    numbers = np.where(margin < truth.slack, other.numbers, truth.numbers)
+    return replace(truth, numbers=numbers, slack=np.minimum(margin, truth.slack))
+
+
+def _sides_with(wide: Truth, claimed: Any, truth: Truth) -> bool:
+    """Rounding inside the function can mislead every small nudge alike."""
+    if claimed.size != np.prod(wide.shape):
+        return False
+    to_claim, to_truth = (np.linalg.norm(wide.numbers - x) for x in (wide.view(claimed), truth.numbers))
+    return bool(to_claim < to_truth / 3)
 
 
 def _measured(function: _Function, here: float, position: int, share: float) -> Truth:

@@ -280,6 +280,33 @@ def test_a_function_that_rounds_to_float32_inside_is_not_blamed_on_the_gradient(
         mp.gradcheck(lambda W: float(np.tanh(W.astype(np.float32)).mean()), W, grad=1 / np.cosh(W) ** 2 / 12)
 
 
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("rounded", [np.float32, lambda x: np.round(x, 8), lambda x: (x + 1e8) - 1e8])
+def test_rounding_inside_never_makes_a_right_gradient_wrong(rounded, seed):
+    rng = np.random.default_rng(seed)
+    A, b, w = rng.normal(size=(20, 4)), rng.normal(size=20), rng.normal(size=4) * 0.1 ** (seed % 4)
+    right = 2 * A.T @ (A @ w - b) / 20 + 2 * w
+    try:
+        assert gradcheck(lambda w: np.mean((rounded(A @ w) - b) ** 2) + w @ w, w, grad=right).ok
+    except MicrogradError as error:
+        assert "less than float64" in str(error)
+
+
+def test_a_slope_that_is_tiny_beside_the_loss_is_still_checked():
+    def loss(w):
+        return 10 + 1e-8 * np.sum(w**2)
+
+    w = np.array([0.5, -1.0, 2.0])
+    assert gradcheck(loss, w, grad=2e-8 * w).ok
+    assert not gradcheck(loss, w, grad=1e-8 * w).ok
+
+
+@pytest.mark.parametrize("height", [0, 1, 100, 1e4, 1e9])
+def test_a_wide_nudge_is_not_misled_where_the_curve_bends_both_ways(height):
+    assert gradcheck(lambda x: height + x**3, 0.0, grad=0.0).ok
+    assert gradcheck(lambda x: height + np.sin(100 * x), 0.0, grad=100.0).ok
+
+
 def test_a_small_penalty_is_named_and_not_taken_for_rounding():
     W = np.array([1.0, -2.0, 3.0])
     report = mp.gradcheck(lambda W: 1000 * W.sum() + 0.1 * np.sum(W**2), W, grad=1000 + 0.1 * W)
