@@ -168,8 +168,8 @@ def _parts_before(lesson: Lesson) -> dict[str, str]:
 def _has_blank(answer: Any) -> bool:
     if inspect.isclass(answer):
         return any(_has_blank(part) for part in vars(answer).values() if inspect.isfunction(part))
-    if inspect.isfunction(answer):
-        return ... in answer.__code__.co_consts
+    if inspect.isfunction(answer):  # a module's methods are wrapped
+        return ... in answer.__code__.co_consts or _has_blank(getattr(answer, "__wrapped__", None))
     if isinstance(answer, (list, tuple, dict)):
         return any(map(_has_blank, answer.values() if isinstance(answer, dict) else answer))
     return answer is ...
