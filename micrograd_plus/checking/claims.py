@@ -13,7 +13,7 @@ from ..engine import Node, Tensor, Value
 from ..engine.transforms.structures import is_structure
 from ..errors import ArgumentError, DataTypeError, DomainError, ShapeError
 from ..narration.recording import Recording
-from ..narration.text import printable, shape
+from ..narration.text import number, printable, shape
 from .by_hand import numbers_of
 from .nudging import FINER, directions, nudges, slope
 from .report import Report
@@ -21,7 +21,7 @@ from .slips import Truth, counts_in, evidence, slip_in
 from .suspects import counts_behind, suspects
 
 _ONE_BY_ONE = 400
-_SHARP, _ROUGH = 1e-5, 0.2  # shares of the largest slope
+_SHARP, _BLUNT, _ROUGH = 1e-5, 0.01, 0.2  # shares of the largest slope
 Path = tuple[Any, ...]  # the position of an argument, then keys and indices into it
 
 
@@ -32,7 +32,7 @@ def check_claims(f: Callable[..., Any], args: tuple[Any, ...], grad: Any) -> Rep
         raise ArgumentError(
             "The function gives another result on each call. Fix its seed or its dropout mask."
         )
-    messages = []
+    messages, doubts = [], []
     for position, claimed in enumerate(function.claims):
         truth = _true_gradient(function, here, position)
         if not truth.numbers.any() and (claimed.any() or len(function.claims) == 1):
@@ -41,9 +41,15 @@ def check_claims(f: Callable[..., Any], args: tuple[Any, ...], grad: Any) -> Rep
             messages.append(
                 f"The gradient for {function.names[position]} is wrong. {_cause(function, position, truth)}"
             )
+        elif 0 < np.abs(truth.view(claimed)).max(initial=0) * _BLUNT < np.max(truth.slack, initial=0):
+            doubts.append(
+                f"But for {function.names[position]} it can measure only to within "
+                f"{number(np.max(truth.slack))}, so a smaller mistake would not show."
+            )
     if messages:
         return Report(False, "\n".join(messages))
-    return Report(True, f"The gradient agrees with nudging, for {', '.join(function.names)}.")
+    verdict = f"The gradient agrees with nudging, for {', '.join(function.names)}."
+    return Report(True, " ".join([verdict, *doubts]))
 
 
 def unused(what: str) -> ArgumentError:
@@ -108,18 +114,18 @@ class _Function:
             raise DataTypeError(
                 "The function must return the loss alone, as in lambda W: loss_and_grad(W)[0]."
             )
-        number = numbers_of(result, "The function's result")
-        if number.size != 1:
+        loss = numbers_of(result, "The function's result")
+        if loss.size != 1:
             raise ShapeError(
-                f"The function must return one number, but it returns shape {shape(number.shape)}."
+                f"The function must return one number, but it returns shape {shape(loss.shape)}."
             )
-        if number.dtype != np.float64:
+        if loss.dtype != np.float64:
             raise ArgumentError("The function runs in less than float64, too coarse to show a nudge.")
-        if not np.isfinite(number):
+        if not np.isfinite(loss):
             raise DomainError(
-                f"The function gives {number.item()} at or beside this point, so it has no slope."
+                f"The function gives {loss.item()} at or beside this point, so it has no slope."
             )
-        return float(number.item())
+        return float(loss.item())
 
 
 def _is_wrapped(grad: Any, arg: Any) -> bool:
@@ -178,7 +184,7 @@ def _true_gradient(function: _Function, here: float, position: int) -> Truth:
     if is_borne_out and np.all(usual.slack <= _SHARP * largest):
         return usual
     fine, wide = _measured(function, here, position, FINER), usual
-    with suppress(ArithmeticError, ValueError):  # it may leave the function's domain
+    with suppress(Exception):  # it may leave the function's domain, which users guard in their own ways
         full, half = (_measured(function, here, position, share / FINER) for share in (1, 0.5))
         wide = replace(full, slack=full.slack + np.abs(full.numbers - half.numbers))  # a cubic bends unseen
     is_lost = usual.numbers.any() and not fine.numbers.any()  # rounding has swallowed the finer nudge

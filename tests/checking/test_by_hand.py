@@ -307,6 +307,21 @@ def test_a_wide_nudge_is_not_misled_where_the_curve_bends_both_ways(height):
     assert gradcheck(lambda x: height + np.sin(100 * x), 0.0, grad=100.0).ok
 
 
+def test_a_pass_says_when_nudging_could_not_have_seen_a_mistake():
+    assert "only to within" in gradcheck(lambda x: 1e9 + 1e-4 * x, 1.0, grad=2e-4).message
+    assert "only to within" not in gradcheck(lambda x: 1 + 1e-4 * x, 1.0, grad=1e-4).message
+
+
+def test_a_wide_nudge_does_not_trip_the_functions_own_check():
+    def surprise(p):
+        assert (p > 0).all()
+        return -np.log(p).sum()
+
+    p = np.array([0.0005, 0.4])
+    assert gradcheck(surprise, p, grad=-1 / p).ok
+    assert "sign" in gradcheck(surprise, p, grad=1 / p).message
+
+
 def test_a_small_penalty_is_named_and_not_taken_for_rounding():
     W = np.array([1.0, -2.0, 3.0])
     report = mp.gradcheck(lambda W: 1000 * W.sum() + 0.1 * np.sum(W**2), W, grad=1000 + 0.1 * W)
