@@ -57,6 +57,14 @@ def test_a_star_beside_a_numpy_matrix_is_ambiguous():
     assert np.multiply(matrix, t).tolist() == [[1, 0], [3, 4]]
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_one_number_scales_a_numpy_matrix():
+    matrix, scale = np.matrix([[1.0, 2.0], [3.0, 4.0]]), Tensor(2.0)
+    assert (scale * matrix).tolist() == (matrix * scale).tolist() == [[2, 4], [6, 8]]
+    (scale * matrix).sum().backward()
+    assert scale.grad == 10
+
+
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [

@@ -52,15 +52,15 @@ def _operator(operation: Operation) -> tuple[Method, Method]:
                 return make(operation, (left, None), (a, float(right)))
             if type(right) is np.ndarray and right.dtype.kind == "f":
                 return make(operation, (left, None), (a, noted(right.copy("K"), right)))
-        return left.combine(operation, left, unambiguous(right))
+        return left.combine(operation, left, unambiguous(right, left))
 
     def reflected(right: Any, left: Any) -> Any:
         if type(left) in PLAIN and type(right) is Tensor:
             return make(operation, (None, right), (float(left), right.current()))
-        return right.combine(operation, unambiguous(left), right)
+        return right.combine(operation, unambiguous(left, right), right)
 
-    def unambiguous(other: Any) -> Any:
-        if isinstance(other, np.matrix) and operation is pointwise.multiply:
+    def unambiguous(other: Any, tensor: Any) -> Any:
+        if isinstance(other, np.matrix) and operation is pointwise.multiply and tensor.ndim:
             raise DataTypeError(
                 "* is a matrix product for an np.matrix, but goes element by element for a Tensor. "
                 "Write @ for the product, or np.multiply for the other."
