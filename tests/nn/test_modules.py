@@ -253,3 +253,9 @@ def test_a_frozen_dataclass_is_fitted_saved_and_loaded(tmp_path):
     model.save(tmp_path / "line.safetensors")
     again = nn.load(tmp_path / "line.safetensors", into=Line(Tensor([[0.0]])))
     assert again.predict(X) == pytest.approx(3 * X, abs=1e-3)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 5])
+def test_layers_outside_a_list_are_told_to_go_in_one(count):
+    with pytest.raises(mp.MicrogradError, match="one list"):
+        nn.Sequential(*(nn.Dense(2) for _ in range(count)))

@@ -21,8 +21,10 @@ class Sequential(Module):
 
     _NOT_STATE = ("seed",)
 
-    def __init__(self, layers: Iterable[Callable[..., Any]] = (), seed: int | None = None) -> None:
-        if not isinstance(layers, Iterable) or callable(seed):
+    def __init__(
+        self, layers: Iterable[Callable[..., Any]] = (), seed: int | None = None, *more: Any
+    ) -> None:
+        if not isinstance(layers, Iterable) or callable(seed) or more:
             raise ArgumentError("Sequential takes its layers in one list: Sequential([Dense(4), Dense(1)]).")
         self.seed = None if seed is None else whole_number(seed, "seed", least=0)
         self.layers: list[Any] = []
